@@ -54,6 +54,7 @@
     <jackson.version>2.21.7</jackson.version>
     <jmh.version>1.37</jmh.version>
     <kafka.version>4.4.0</kafka.version>
+    <kerby.version>2.1.2</kerby.version>
     <logback.version>1.5.38</logback.version>
     <prometheus.version>1.10.0</prometheus.version>
     <protobuf.version>3.25.9</protobuf.version>
@@ -239,6 +240,31 @@
         <groupId>org.agrona</groupId>
         <artifactId>agrona</artifactId>
         <version>2.6.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.nimbusds</groupId>
+        <artifactId>nimbus-jose-jwt</artifactId>
+        <version>10.10</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kerby</groupId>
+        <artifactId>kerb-admin</artifactId>
+        <version>${kerby.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kerby</groupId>
+        <artifactId>kerb-client</artifactId>
+        <version>${kerby.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kerby</groupId>
+        <artifactId>kerb-core</artifactId>
+        <version>${kerby.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kerby</groupId>
+        <artifactId>kerb-simplekdc</artifactId>
+        <version>${kerby.version}</version>
       </dependency>
       <dependency>
         <groupId>org.jctools</groupId>

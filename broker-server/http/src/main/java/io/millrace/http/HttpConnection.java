@@ -11,9 +11,11 @@ import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.logging.RequestLog;
 import io.millrace.core.logging.RequestSource;
 import io.millrace.core.logging.RequestTimer;
+import io.millrace.core.security.CallAuthentication;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.SaslMechanism;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpRequest;
@@ -54,7 +56,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
             this.handler = handler;
         }
 
-        Outcome<Permissions> identifiedAs(Outcome<Permissions> caller) {
+        Outcome<Permissions> identifiedAs(Outcome<CallAuthentication> authentication) {
+            Outcome<Permissions> caller = authentication.map(CallAuthentication::permissions);
             source = caller.map(Permissions::source).orElse(source);
             return caller;
         }
@@ -133,6 +136,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
                 .thenAcceptAsync(
                         response -> {
                             if (response.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
+                                offerBearer(response);
                                 int delayMs = session.authenticator().listener().get(SecuritySettings.FAILURE_DELAY_MS);
                                 context.executor()
                                         .schedule(() -> send(context, response, timer), delayMs, MILLISECONDS);
@@ -141,6 +145,17 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
                             }
                         },
                         context.executor());
+    }
+
+    /** On a listener without passwords, a browser should not ask for one. */
+    private void offerBearer(FullHttpResponse unauthorized) {
+        List<SaslMechanism> mechanisms = session.authenticator().mechanisms();
+        if (mechanisms.contains(SaslMechanism.OAUTHBEARER)) {
+            if (mechanisms.stream().noneMatch(each -> each == SaslMechanism.PLAIN || each.isScram())) {
+                unauthorized.headers().remove(HttpHeaderNames.WWW_AUTHENTICATE);
+            }
+            unauthorized.headers().add(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer realm=\"Millrace\"");
+        }
     }
 
     private void send(ChannelHandlerContext context, FullHttpResponse response, RequestTimer timer) {

@@ -47,7 +47,13 @@ public final class HttpFrontend {
         NodeProbes probes = server.probes();
         AuthorizedQueries queries = server.authorizedQueries();
         var brokerMetrics = new BrokerMetrics(
-                metadata, server.stats(), server.clientMemory(), server.health(), queries, server.authorizedStats());
+                metadata,
+                server.stats(),
+                server.clientMemory(),
+                server.health(),
+                queries,
+                server.authorizedStats(),
+                server.security()::authenticationCounts);
         var metrics = MetricsEndpoint.ofBroker(probes, brokerMetrics);
         var routes = new HttpRoutes(server.configCache().node(), probes::isReady, metrics);
         routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));

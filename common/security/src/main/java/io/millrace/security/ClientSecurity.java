@@ -3,7 +3,6 @@ package io.millrace.security;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslHandler;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLEngine;
@@ -18,11 +17,7 @@ public record ClientSecurity(
         @Nullable Supplier<Tls> tls, @Nullable SaslLogin login) {
     public static final ClientSecurity NONE = new ClientSecurity(null, null);
 
-    private static final List<String> PLUG_INS = List.of(
-            "ssl.engine.factory.class",
-            "sasl.login.class",
-            "sasl.login.callback.handler.class",
-            "sasl.client.callback.handler.class");
+    private static final String TLS_PLUG_IN = "ssl.engine.factory.class";
 
     /** Reads Kafka's client properties, and the files that they name. Throws {@link IllegalArgumentException}. */
     public static ClientSecurity of(SecurityProtocol protocol, Map<String, String> values) {
@@ -30,10 +25,8 @@ public record ClientSecurity(
             return NONE;
         }
         var properties = new SecurityProperties(values, "");
-        for (String key : PLUG_INS) {
-            if (properties.find(key) != null) {
-                throw properties.invalid(key, "cannot be honoured: Kafka's plug-ins are not loaded");
-            }
+        if (properties.find(TLS_PLUG_IN) != null) {
+            throw properties.invalid(TLS_PLUG_IN, "cannot be honoured: Kafka's plug-ins are not loaded");
         }
         Tls tls = protocol.hasTls() ? Tls.forClient(properties) : null;
         return new ClientSecurity(tls == null ? null : () -> tls, protocol.hasSasl() ? loginOf(properties) : null);
@@ -56,7 +49,7 @@ public record ClientSecurity(
                 }
             });
         }
-        Handshake handshake = newHandshake();
+        Handshake handshake = newHandshake(host);
         if (handshake != null) {
             channel.pipeline().addLast(new HandshakeHandler(handshake, 0));
         }
@@ -69,8 +62,8 @@ public record ClientSecurity(
     }
 
     /** Null without SASL. */
-    public @Nullable Handshake newHandshake() {
-        return login == null ? null : new SaslClientHandshake(login);
+    public @Nullable Handshake newHandshake(String host) {
+        return login == null ? null : new SaslClientHandshake(login, host);
     }
 
     /** Neither a certificate nor SNI has a name's final dot, or an IPv6 address's zone. */
@@ -79,15 +72,11 @@ public record ClientSecurity(
     }
 
     private static SaslLogin loginOf(SecurityProperties properties) {
-        SaslMechanism mechanism = SaslMechanism.named(properties.text("sasl.mechanism", ""));
+        SaslMechanism mechanism = SaslMechanism.named(properties.text("sasl.mechanism", "GSSAPI"));
         if (mechanism == null) {
             throw properties.invalid("sasl.mechanism", "must be " + SaslMechanism.CHOICES);
         }
-        SaslLogin login =
-                SaslLogin.of(mechanism, JaasConfig.options(properties, "sasl.jaas.config", mechanism, "KafkaClient"));
-        if (login == null) {
-            throw properties.invalid("sasl.jaas.config", "must give a username and a password");
-        }
-        return login;
+        return SaslLogin.of(
+                mechanism, properties, JaasConfig.options(properties, SaslLogin.JAAS_CONFIG, mechanism, "KafkaClient"));
     }
 }

@@ -17,7 +17,16 @@ public final class HandshakeFailures {
     /** The reason if SASL authentication failed; otherwise null. */
     public static @Nullable String ofSasl(@Nullable Throwable failure) {
         return causes(failure)
-                .filter(SaslException.class::isInstance)
+                .filter(cause -> cause instanceof SaslException && !(cause instanceof SaslUnavailableException))
+                .map(HandshakeFailures::firstLine)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The reason if this end could not get its token or ticket for the time being; otherwise null. */
+    public static @Nullable String ofUnavailableLogin(@Nullable Throwable failure) {
+        return causes(failure)
+                .filter(SaslUnavailableException.class::isInstance)
                 .map(HandshakeFailures::firstLine)
                 .findFirst()
                 .orElse(null);

@@ -11,6 +11,7 @@ import io.netty.channel.ChannelPromise;
 import io.netty.channel.PendingWriteQueue;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ public final class HandshakeHandler extends ChannelDuplexHandler {
     private final long failureDelayMs;
     private @Nullable PendingWriteQueue held;
     private boolean hasFailed;
+    private boolean isWaiting;
 
     /** A failure is sent only after {@code failureDelayMs}, to slow password guessing. */
     public HandshakeHandler(Handshake handshake, long failureDelayMs) {
@@ -70,12 +72,34 @@ public final class HandshakeHandler extends ChannelDuplexHandler {
         context.close();
     }
 
+    private void resumeAfter(@Nullable CompletableFuture<?> step, ChannelHandlerContext context) {
+        if (step != null && !isWaiting) {
+            isWaiting = true;
+            step.whenCompleteAsync(
+                    (result, failure) -> {
+                        isWaiting = false;
+                        if (!hasFailed
+                                && !context.isRemoved()
+                                && context.channel().isActive()) {
+                            advance(context, ByteBuffer.allocate(0));
+                        }
+                    },
+                    context.executor());
+        }
+    }
+
     private boolean advance(ChannelHandlerContext context, ByteBuffer in) {
         try {
             boolean isDone = handshake.advance(in, bytes -> context.write(Unpooled.wrappedBuffer(bytes)));
             if (isDone) {
                 requireNonNull(held).removeAndWriteAll();
+                Reauthentication reauthentication = handshake.reauthentication();
+                if (reauthentication != null) {
+                    context.pipeline().addAfter(context.name(), null, new ReauthenticationHandler(reauthentication));
+                }
                 context.pipeline().remove(this);
+            } else {
+                resumeAfter(handshake.pendingStep(), context);
             }
             context.flush();
             return isDone;

@@ -43,8 +43,11 @@ public final class JaasConfig {
                 || !words.get(words.size() - 1).equals(";")) {
             throw properties.invalid(key, SYNTAX);
         }
-        if (!isKafkaModule(words.get(0))) {
-            throw properties.invalid(key, "must name " + moduleOf(mechanism) + "; no other module can be loaded");
+        if (!serves(words.get(0), mechanism)) {
+            throw properties.invalid(
+                    key,
+                    "must name " + moduleOf(mechanism) + " for the mechanism " + mechanism
+                            + "; no other module can be loaded");
         }
         var options = new HashMap<String, String>();
         for (int i = 2; i < words.size() - 1; i += 3) {
@@ -78,13 +81,19 @@ public final class JaasConfig {
     }
 
     /** Accepts the PLAIN and the SCRAM module alike: they have the same options, and clients often mix them up. */
-    private static boolean isKafkaModule(String module) {
-        return module.equals(moduleOf(SaslMechanism.PLAIN)) || module.equals(moduleOf(SaslMechanism.SCRAM_SHA_256));
+    private static boolean serves(String module, SaslMechanism mechanism) {
+        return (mechanism == SaslMechanism.PLAIN || mechanism.isScram())
+                ? module.equals(moduleOf(SaslMechanism.PLAIN)) || module.equals(moduleOf(SaslMechanism.SCRAM_SHA_256))
+                : module.equals(moduleOf(mechanism));
     }
 
-    private static String moduleOf(SaslMechanism mechanism) {
-        return "org.apache.kafka.common.security."
-                + (mechanism.isScram() ? "scram.ScramLoginModule" : "plain.PlainLoginModule");
+    static String moduleOf(SaslMechanism mechanism) {
+        return switch (mechanism) {
+            case PLAIN -> "org.apache.kafka.common.security.plain.PlainLoginModule";
+            case SCRAM_SHA_256, SCRAM_SHA_512 -> "org.apache.kafka.common.security.scram.ScramLoginModule";
+            case OAUTHBEARER -> "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule";
+            case GSSAPI -> "com.sun.security.auth.module.Krb5LoginModule";
+        };
     }
 
     private static List<String> words(String text) {

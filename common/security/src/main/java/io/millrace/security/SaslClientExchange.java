@@ -1,10 +1,12 @@
 package io.millrace.security;
 
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
+import org.jspecify.annotations.Nullable;
 
-/** A client's side of one SASL exchange. */
+/** A client's side of one SASL exchange. No method blocks. */
 interface SaslClientExchange {
-    byte[] initialResponse();
+    CompletableFuture<byte[]> initialResponse();
 
     default byte[] evaluateChallenge(byte[] challenge) throws SaslException {
         throw new SaslException("The broker sent a challenge where none is due");
@@ -12,4 +14,9 @@ interface SaslClientExchange {
 
     /** Checks the token that came with the server's acceptance. */
     default void verifyFinalMessage(byte[] token) throws SaslException {}
+
+    /** Null if the session does not expire. */
+    default @Nullable Reauthentication reauthentication() {
+        return null;
+    }
 }

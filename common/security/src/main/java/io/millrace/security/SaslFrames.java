@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class SaslFrames {
     public static final String MAGIC = "SASL";
 
-    private static final int MAX_BYTES = 16 << 10;
+    static final int MAX_BYTES = 16 << 10;
 
     public enum ResponseType {
         CHALLENGE('C'),
@@ -46,6 +46,12 @@ public final class SaslFrames {
                 .array();
     }
 
+    static void checkSize(int bytes) throws SaslException {
+        if (bytes > MAX_BYTES) {
+            throw new SaslException("Authentication failed: a SASL message may have " + MAX_BYTES + " bytes");
+        }
+    }
+
     /** The next message, or null if {@code in} ends first. */
     public byte @Nullable [] next(ByteBuffer in) throws SaslException {
         if (body == null) {
@@ -53,9 +59,7 @@ public final class SaslFrames {
                 return null;
             }
             int size = Short.toUnsignedInt(length.getShort(0));
-            if (size > MAX_BYTES) {
-                throw new SaslException("Authentication failed: a SASL message may have " + MAX_BYTES + " bytes");
-            }
+            checkSize(size);
             body = ByteBuffer.allocate(size);
         }
         if (!fill(body, in)) {

@@ -1,61 +1,37 @@
 package io.millrace.security;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A user's name and password, and the SASL mechanism to authenticate with. Thread-safe. */
-public final class SaslLogin {
-    private record Salting(String salt, int iterations) {}
+/** The credentials with which a client, or a node, authenticates. Thread-safe. */
+public abstract sealed class SaslLogin permits PasswordLogin, OAuthLogin, KerberosLogin {
+    static final String JAAS_CONFIG = "sasl.jaas.config";
 
-    private final SaslMechanism mechanism;
-    private final String user;
-    private final String password;
+    SaslLogin() {}
 
-    /** All brokers send the same salt, so the slow PBKDF2 step is cached and not repeated for each connection. */
-    private @Nullable Salting salting;
-
-    private byte[] saltedPassword = {};
-
-    SaslLogin(SaslMechanism mechanism, String user, String password) {
-        this.mechanism = mechanism;
-        this.user = user;
-        this.password = password;
+    /**
+     * Checks the settings and the files that they name, but calls no server. Throws {@link IllegalArgumentException}.
+     *
+     * @param options those of the mechanism's login module; null if there is none
+     */
+    public static SaslLogin of(
+            SaslMechanism mechanism, SecurityProperties properties, @Nullable Map<String, String> options) {
+        SaslPlugIns.check(properties, mechanism);
+        Map<String, String> given = requireNonNullElse(options, Map.of());
+        return switch (mechanism) {
+            case PLAIN, SCRAM_SHA_256, SCRAM_SHA_512 -> PasswordLogin.ofOptions(mechanism, properties, given);
+            case OAUTHBEARER -> new OAuthLogin(properties, given);
+            case GSSAPI -> new KerberosLogin(properties, new KerberosModule(properties, options));
+        };
     }
 
-    /** Null unless the login module's options have both {@code username} and {@code password}. */
-    public static @Nullable SaslLogin of(SaslMechanism mechanism, @Nullable Map<String, String> options) {
-        String user = options == null ? "" : options.getOrDefault("username", "");
-        String password = options == null ? "" : options.getOrDefault("password", "");
-        return user.isEmpty() || password.isEmpty() ? null : new SaslLogin(mechanism, user, password);
-    }
+    public abstract SaslMechanism mechanism();
 
-    public SaslMechanism mechanism() {
-        return mechanism;
-    }
+    /** Starts to fetch the token or ticket, if there is one, so that the first connection need not wait for it. */
+    public void prefetch() {}
 
-    public String user() {
-        return user;
-    }
-
-    /** The credential against which a server would check this login. */
-    public ScramCredential credential(byte[] salt) {
-        return new Scram(mechanism).credential(saltedPassword(salt, Scram.MIN_ITERATIONS), salt, Scram.MIN_ITERATIONS);
-    }
-
-    SaslClientExchange newExchange() {
-        return mechanism.isScram()
-                ? new ScramClientExchange(this, Scram.encode(Scram.randomBytes()))
-                : () -> ("\0" + user + "\0" + password).getBytes(UTF_8);
-    }
-
-    synchronized byte[] saltedPassword(byte[] salt, int iterations) {
-        var wanted = new Salting(Scram.encode(salt), iterations);
-        if (!wanted.equals(salting)) {
-            saltedPassword = new Scram(mechanism).saltedPassword(password, salt, iterations);
-            salting = wanted;
-        }
-        return saltedPassword;
-    }
+    /** For a connection to this host. */
+    abstract SaslClientExchange newExchange(String host);
 }

@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
 public enum SaslMechanism {
     PLAIN,
     SCRAM_SHA_256,
-    SCRAM_SHA_512;
+    SCRAM_SHA_512,
+    OAUTHBEARER,
+    GSSAPI;
 
-    public static final String CHOICES = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512";
+    public static final String CHOICES = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or GSSAPI";
 
     /** The mechanism with this SASL name, ignoring case, or null. */
     public static @Nullable SaslMechanism named(String name) {
@@ -20,7 +22,7 @@ public enum SaslMechanism {
     }
 
     public boolean isScram() {
-        return this != PLAIN;
+        return this == SCRAM_SHA_256 || this == SCRAM_SHA_512;
     }
 
     /** The SASL name, such as {@code SCRAM-SHA-256}. */

@@ -26,7 +26,8 @@ public final class Scram {
         bits = switch (mechanism) {
             case SCRAM_SHA_256 -> 256;
             case SCRAM_SHA_512 -> 512;
-            case PLAIN -> throw new IllegalArgumentException("PLAIN is not a SCRAM mechanism");
+            case PLAIN, OAUTHBEARER, GSSAPI ->
+                throw new IllegalArgumentException(mechanism + " is not a SCRAM mechanism");
         };
     }
 

@@ -3,6 +3,7 @@ package io.millrace.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
@@ -10,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 final class ScramClientExchange implements SaslClientExchange {
     private static final String NO_CHANNEL_BINDING = "n,,";
 
-    private final SaslLogin login;
+    private final PasswordLogin login;
     private final Scram scram;
     private final String nonce;
     private final String clientFirstBare;
     private byte @Nullable [] serverSignature;
 
-    ScramClientExchange(SaslLogin login, String nonce) {
+    ScramClientExchange(PasswordLogin login, String nonce) {
         this.login = login;
         this.scram = new Scram(login.mechanism());
         this.nonce = nonce;
@@ -24,8 +25,8 @@ final class ScramClientExchange implements SaslClientExchange {
     }
 
     @Override
-    public byte[] initialResponse() {
-        return (NO_CHANNEL_BINDING + clientFirstBare).getBytes(UTF_8);
+    public CompletableFuture<byte[]> initialResponse() {
+        return CompletableFuture.completedFuture((NO_CHANNEL_BINDING + clientFirstBare).getBytes(UTF_8));
     }
 
     @Override

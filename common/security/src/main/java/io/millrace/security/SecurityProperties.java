@@ -1,6 +1,7 @@
 package io.millrace.security;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -9,10 +10,22 @@ import org.jspecify.annotations.Nullable;
 public final class SecurityProperties {
     private final Map<String, String> values;
     private final String prefix;
+    private final String mechanismPrefix;
 
     public SecurityProperties(Map<String, String> values, String prefix) {
+        this(values, prefix, prefix);
+    }
+
+    private SecurityProperties(Map<String, String> values, String prefix, String mechanismPrefix) {
         this.values = Map.copyOf(values);
         this.prefix = prefix;
+        this.mechanismPrefix = mechanismPrefix;
+    }
+
+    /** The same properties, in which {@code listener.name.NAME.MECHANISM.KEY} wins over both other forms. */
+    public SecurityProperties forMechanism(SaslMechanism mechanism) {
+        return new SecurityProperties(
+                values, prefix, prefix + mechanism.toString().toLowerCase(Locale.ROOT) + ".");
     }
 
     /** Whether a key must not be shown: a line of a PEM key that has lost its backslash reads as a property name. */
@@ -26,11 +39,41 @@ public final class SecurityProperties {
         return value.isEmpty() ? null : value;
     }
 
+    public long wholeNumber(String key, long fallback) {
+        String text = find(key);
+        try {
+            long value = text == null ? fallback : Long.parseLong(text.strip());
+            if (value >= 0) {
+                return value;
+            }
+        } catch (NumberFormatException e) {
+            // Refused below.
+        }
+        throw invalid(key, "must be a whole number, at least 0");
+    }
+
+    double ratio(String key, double fallback) {
+        String text = find(key);
+        try {
+            double value = text == null ? fallback : Double.parseDouble(text);
+            if (value >= 0 && value <= 1) {
+                return value;
+            }
+        } catch (NumberFormatException e) {
+            // Refused below.
+        }
+        throw invalid(key, "must be a number from 0 to 1");
+    }
+
+    public boolean isTrue(String key) {
+        return Boolean.parseBoolean(text(key, "").strip());
+    }
+
     String text(String key, String fallback) {
         return values.getOrDefault(nameOf(key), fallback);
     }
 
-    List<String> list(String key, String fallback) {
+    public List<String> list(String key, String fallback) {
         return Stream.of(text(key, fallback).split(","))
                 .map(String::strip)
                 .filter(item -> !item.isEmpty())
@@ -39,12 +82,15 @@ public final class SecurityProperties {
 
     /** The key as the user wrote it. */
     public String nameOf(String key) {
+        if (!values.getOrDefault(mechanismPrefix + key, "").isEmpty()) {
+            return mechanismPrefix + key;
+        }
         return values.containsKey(prefix + key) ? prefix + key : key;
     }
 
-    /** The key with this listener's prefix. */
+    /** The key with this listener's prefix, and the mechanism's if there is one. */
     public String ownName(String key) {
-        return prefix + key;
+        return mechanismPrefix + key;
     }
 
     public IllegalArgumentException invalid(String key, String problem) {

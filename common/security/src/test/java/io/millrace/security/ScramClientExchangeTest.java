@@ -13,11 +13,11 @@ class ScramClientExchangeTest {
     private static final String CHALLENGE = NONCES + ",s=W22ZaJ0SNY7soEsUEjb6gQ==,i=4096";
 
     private final ScramClientExchange proof = new ScramClientExchange(
-            new SaslLogin(SaslMechanism.SCRAM_SHA_256, "user", "pencil"), "rOprNGfwEbeRWgbNEkqO");
+            new PasswordLogin(SaslMechanism.SCRAM_SHA_256, "user", "pencil"), "rOprNGfwEbeRWgbNEkqO");
 
     @Test
     void theClientMatchesTheRfcExampleAndChecksTheServer() throws SaslException {
-        assertThat(proof.initialResponse()).asString(UTF_8).isEqualTo("n,,n=user,r=rOprNGfwEbeRWgbNEkqO");
+        assertThat(proof.initialResponse().join()).asString(UTF_8).isEqualTo("n,,n=user,r=rOprNGfwEbeRWgbNEkqO");
         assertThat(proof.evaluateChallenge(bytes(CHALLENGE)))
                 .asString(UTF_8)
                 .isEqualTo("c=biws," + NONCES + ",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=");

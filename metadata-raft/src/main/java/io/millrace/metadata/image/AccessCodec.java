@@ -91,7 +91,7 @@ public final class AccessCodec {
 
     private static AccessRecord load(StoredCredential stored) throws IOException {
         SaslMechanism mechanism = SaslMechanism.named(stored.getMechanism());
-        if (mechanism == null) {
+        if (mechanism == null || !mechanism.isScram()) {
             throw fromNewerRelease();
         }
         return new AccessRecord.CredentialChanged(

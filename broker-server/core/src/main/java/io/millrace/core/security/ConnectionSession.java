@@ -1,6 +1,5 @@
 package io.millrace.core.security;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -10,13 +9,18 @@ import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.audit.AuditLog;
 import io.millrace.core.logging.RequestSource;
+import io.millrace.core.security.oauth.TokenValidator;
+import io.millrace.core.security.oauth.VerifiedToken;
+import io.millrace.security.SaslFutures;
 import io.millrace.security.SaslMechanism;
+import io.millrace.security.SaslUnavailableException;
 import java.security.cert.X509Certificate;
-import java.util.Base64;
 import java.util.HashSet;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
@@ -27,7 +31,6 @@ import org.slf4j.LoggerFactory;
 /** The authentication state of one connection. Use it only on that connection's loop. */
 public final class ConnectionSession {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionSession.class);
-    private static final String BASIC = "Basic ";
 
     /** A proxy may carry many users' calls on one connection. */
     private static final int MAX_AUTHENTICATIONS = 1000;
@@ -38,6 +41,8 @@ public final class ConnectionSession {
     private final CompletableFuture<Void> authenticated = new CompletableFuture<>();
     private @Nullable Permissions permissions;
     private long lifetimeMs;
+    private long expiryMs = Authentication.NEVER;
+    private boolean isFailureLogged;
     private String protocol = "";
 
     /** Of the latest request. */
@@ -102,7 +107,7 @@ public final class ConnectionSession {
         return authenticated;
     }
 
-    /** Completes when the passwords that calls have brought so far have been checked. */
+    /** Completes when the passwords and tokens that calls have brought so far have been checked. */
     public CompletableFuture<?> lastCheck() {
         return lastCheck;
     }
@@ -110,6 +115,11 @@ public final class ConnectionSession {
     /** The interval at which to re-authenticate (KIP-368); 0 for never. */
     public long lifetimeMs() {
         return lifetimeMs;
+    }
+
+    /** The time until the token expires with which the connection itself has authenticated; empty if there is none. */
+    public OptionalLong msUntilExpiry() {
+        return msUntil(expiryMs);
     }
 
     /** Whether the credentials of all who have authenticated on this connection are still valid. */
@@ -140,6 +150,7 @@ public final class ConnectionSession {
     }
 
     public Outcome<SaslExchange> begin(String mechanismName) {
+        isFailureLogged = false;
         Outcome<SaslExchange> begun = exchangeFor(mechanismName);
         if (!begun.isOk()) {
             logFailure(begun.message());
@@ -162,13 +173,23 @@ public final class ConnectionSession {
                                 + Text.quote(mechanismName));
     }
 
-    /** Performs one SASL step. Once the exchange succeeds, the connection has that principal for good. */
-    public Outcome<byte[]> step(SaslExchange exchange, byte[] token) {
+    /**
+     * Takes the result of {@link SaslExchange#evaluateResponse}, which must be done. Once the exchange succeeds, the
+     * connection has that principal for good. With any error but SASL_AUTHENTICATION_FAILED, the client may try again.
+     */
+    public Outcome<byte[]> finishStep(SaslExchange exchange, CompletableFuture<byte[]> step) {
         byte[] answer;
         try {
-            answer = exchange.evaluateResponse(token);
+            answer = SaslFutures.resultOf(step);
         } catch (SaslException e) {
-            return refuse(String.valueOf(e.getMessage()), exchange.claimedUser(), api, clientId);
+            return isFailureLogged
+                    ? Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, String.valueOf(e.getMessage()))
+                    : refuse(e, exchange.claimedUser(), api, clientId);
+        }
+        String announcedFailure = exchange.announcedFailure();
+        if (announcedFailure != null) {
+            isFailureLogged = true;
+            logFailure(announcedFailure);
         }
         Authentication authentication = exchange.authentication();
         if (authentication != null) {
@@ -182,6 +203,8 @@ public final class ConnectionSession {
             }
             permissions = permissionsOf(caller, api, clientId);
             LOG.debug("{} has authenticated by {}", caller, authentication.mechanism());
+            authenticator.countSuccess(authentication.mechanism());
+            expiryMs = authentication.expiryMs();
             authentications.clear();
             accept(authentication);
         }
@@ -189,35 +212,64 @@ public final class ConnectionSession {
     }
 
     /**
-     * Authenticates a gRPC call or an HTTP request, which may carry Basic credentials of its own. Completes on the
+     * Authenticates a gRPC call or an HTTP request, which may carry a password or a token of its own. Completes on the
      * loop.
      */
-    public CompletableFuture<Outcome<Permissions>> identify(
+    public CompletableFuture<Outcome<CallAuthentication>> identify(
             @Nullable String authorization, String requestApi, String requestClientId, Executor loop) {
         onRequest(requestApi, requestClientId);
         if (permissions != null) {
-            return completedFuture(Outcome.ok(permissions));
+            return completedFuture(Outcome.ok(new CallAuthentication(permissions, OptionalLong.empty())));
         }
-        String[] parts = authorization == null ? new String[0] : basicParts(authorization);
+        TokenValidator tokens = authenticator.tokens();
+        String token = AuthorizationHeader.bearerToken(authorization);
+        if (tokens != null && token != null) {
+            CompletableFuture<VerifiedToken> check = tokens.validate(token);
+            return afterCheck(check, () -> admitToken(check, requestApi, requestClientId), loop);
+        }
+        String[] parts = AuthorizationHeader.basicParts(authorization);
         if (parts.length != 2) {
             AuditLog.authenticationFailed(source(), "The request has no credentials");
             return completedFuture(Outcome.refused(
                     ErrorCode.SASL_AUTHENTICATION_FAILED,
-                    "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
-                            + " authorization header of the Basic kind"));
+                    tokens != null
+                            ? "This listener needs credentials: by SASL (see security.protocol), or in an authorization header such as Bearer TOKEN"
+                            : "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
+                                    + " authorization header of the Basic kind"));
         }
         if (!authenticator.knowsItsUsers()) {
             return completedFuture(
                     Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know its users yet"));
         }
         CompletableFuture<Outcome<Authentication>> check = authenticator.users().checkPassword(parts[0], parts[1]);
+        return afterCheck(
+                check,
+                () -> admit(parts[0], check.join(), requestApi, requestClientId)
+                        .map(admitted -> new CallAuthentication(admitted, OptionalLong.empty())),
+                loop);
+    }
+
+    private <T> CompletableFuture<T> afterCheck(CompletableFuture<?> check, Supplier<T> admission, Executor loop) {
         if (check.isDone()) {
-            return check.thenApply(authentication -> admit(parts[0], authentication, requestApi, requestClientId));
+            return completedFuture(admission.get());
         }
-        CompletableFuture<Outcome<Permissions>> admitted = check.thenApplyAsync(
-                authentication -> admit(parts[0], authentication, requestApi, requestClientId), loop);
+        CompletableFuture<T> admitted = check.handleAsync((result, failure) -> admission.get(), loop);
         lastCheck = admitted;
         return admitted;
+    }
+
+    private Outcome<CallAuthentication> admitToken(
+            CompletableFuture<VerifiedToken> check, String requestApi, String requestClientId) {
+        VerifiedToken token;
+        try {
+            token = SaslFutures.resultOf(check);
+        } catch (SaslException e) {
+            return refuse(e, "", requestApi, requestClientId);
+        }
+        authenticated.complete(null);
+        return Outcome.ok(new CallAuthentication(
+                permissionsOf(Caller.named(token.user(), host), requestApi, requestClientId),
+                msUntil(token.expiryMs())));
     }
 
     private Outcome<Permissions> admit(
@@ -250,6 +302,7 @@ public final class ConnectionSession {
     }
 
     private void logFailure(RequestSource source, String reason) {
+        authenticator.countFailure();
         authenticator.logRejection(host, reason);
         AuditLog.authenticationFailed(source, reason);
     }
@@ -275,20 +328,20 @@ public final class ConnectionSession {
         return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, reason);
     }
 
-    private static String[] basicParts(String authorization) {
-        try {
-            return authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())
-                    ? new String(
-                                    Base64.getDecoder()
-                                            .decode(authorization
-                                                    .substring(BASIC.length())
-                                                    .strip()),
-                                    UTF_8)
-                            .split(":", 2)
-                    : new String[0];
-        } catch (IllegalArgumentException notBase64) {
-            return new String[0];
+    private <T> Outcome<T> refuse(
+            SaslException failure, String claimedUser, String requestApi, String requestClientId) {
+        String reason = Text.printable(String.valueOf(failure.getMessage()));
+        if (failure instanceof SaslUnavailableException) {
+            authenticator.logRejection(host, reason);
+            return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, reason);
         }
+        return refuse(reason, claimedUser, requestApi, requestClientId);
+    }
+
+    private static OptionalLong msUntil(long timeMs) {
+        return timeMs == Authentication.NEVER
+                ? OptionalLong.empty()
+                : OptionalLong.of(Math.max(0, timeMs - System.currentTimeMillis()));
     }
 
     private static @Nullable X509Certificate certificateOf(SSLSession tls) {

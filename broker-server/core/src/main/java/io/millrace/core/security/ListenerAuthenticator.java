@@ -8,13 +8,18 @@ import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.audit.AuditLog;
 import io.millrace.core.logging.RequestSource;
+import io.millrace.core.security.oauth.TokenValidator;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.net.LogRateLimiter;
 import io.millrace.security.SaslMechanism;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +33,8 @@ public final class ListenerAuthenticator {
     private final Supplier<@Nullable AccessImage> access;
     private final @Nullable UserCredentials users;
     private final LogRateLimiter logLimiter = new LogRateLimiter(60);
+    private final Map<SaslMechanism, LongAdder> successes = new EnumMap<>(SaslMechanism.class);
+    private final LongAdder failures = new LongAdder();
 
     /** {@code access} gives null until the cluster's users and ACLs are known. */
     public ListenerAuthenticator(
@@ -37,6 +44,7 @@ public final class ListenerAuthenticator {
         this.access = access;
         ListenerSasl sasl = listener.sasl();
         users = sasl == null ? null : new UserCredentials(sasl, access, listener.isControllerListener());
+        mechanisms().forEach(mechanism -> successes.put(mechanism, new LongAdder()));
     }
 
     /** For a connection from this IP address. */
@@ -99,6 +107,34 @@ public final class ListenerAuthenticator {
 
     Permissions permissionsOf(Caller caller, RequestSource source) {
         return new Permissions(authorizer, caller, access, source);
+    }
+
+    @Nullable
+    TokenValidator tokens() {
+        ListenerSasl sasl = listener.sasl();
+        return sasl == null ? null : sasl.tokens();
+    }
+
+    void countSuccess(SaslMechanism mechanism) {
+        requireNonNull(successes.get(mechanism)).increment();
+    }
+
+    void countFailure() {
+        failures.increment();
+    }
+
+    AuthenticationCounts counts() {
+        TokenValidator tokens = tokens();
+        return new AuthenticationCounts(
+                listener.name(),
+                successes.entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, each -> each.getValue().sum())),
+                failures.sum(),
+                tokens == null
+                        ? null
+                        : new AuthenticationCounts.Keys(
+                                tokens.keys().count(), tokens.keys().failedRefreshes()));
     }
 
     UserCredentials users() {

@@ -8,7 +8,6 @@ import io.millrace.core.settings.SecuritySettings;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.core.settings.types.Setting;
 import io.millrace.security.ClientSecurity;
-import io.millrace.security.SaslLogin;
 import io.millrace.security.SecurityProtocol;
 import io.netty.handler.ssl.ClientAuth;
 import java.security.cert.X509Certificate;
@@ -50,6 +49,19 @@ public final class ListenerSecurity {
 
     static boolean connectsToPeers(NodeConfig config, String name) {
         return name.equals(config.controllerListenerName()) || name.equals(config.interBrokerListenerName());
+    }
+
+    /** Starts to call the identity provider or the KDC in the background, if the listener has one. */
+    public void start() {
+        if (sasl != null) {
+            sasl.start();
+        }
+    }
+
+    public void stop() {
+        if (sasl != null) {
+            sasl.stop();
+        }
     }
 
     public String name() {
@@ -105,8 +117,7 @@ public final class ListenerSecurity {
     @Nullable
     String ownUser() {
         if (sasl != null) {
-            SaslLogin login = sasl.login();
-            return login == null ? null : login.user();
+            return sasl.ownUser();
         }
         X509Certificate certificate =
                 tls != null && asksForCertificates ? tls.own().certificate() : null;

@@ -2,6 +2,8 @@ package io.millrace.core.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.security.SaslFutures;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +18,11 @@ final class PlainExchange implements SaslExchange {
     }
 
     @Override
-    public byte[] evaluateResponse(byte[] token) throws SaslException {
+    public CompletableFuture<byte[]> evaluateResponse(byte[] token) {
+        return SaslFutures.now(() -> evaluate(token));
+    }
+
+    private byte[] evaluate(byte[] token) throws SaslException {
         String[] parts = new String(token, UTF_8).split("\0", 4);
         if (parts.length != 3) {
             throw new SaslException("Authentication failed: a PLAIN token has three parts");

@@ -42,11 +42,7 @@ final class PrincipalRules {
             if (match.matches()) {
                 var name = new StringBuilder();
                 match.appendReplacement(name, rule.replacement());
-                return switch (rule.letterCase()) {
-                    case "L" -> name.toString().toLowerCase(Locale.ROOT);
-                    case "U" -> name.toString().toUpperCase(Locale.ROOT);
-                    default -> name.toString();
-                };
+                return inCase(name.toString(), rule.letterCase());
             }
         }
         return null;
@@ -59,13 +55,25 @@ final class PrincipalRules {
         } catch (PatternSyntaxException e) {
             throw new IllegalArgumentException("has a malformed pattern: " + e.getDescription(), e);
         }
+        return new Rule(pattern, safeReplacement(pattern, replacement), letterCase);
+    }
+
+    /** {@code letterCase} is a rule's last letter: L, U or none. */
+    static String inCase(String name, String letterCase) {
+        return switch (letterCase) {
+            case "L" -> name.toLowerCase(Locale.ROOT);
+            case "U" -> name.toUpperCase(Locale.ROOT);
+            default -> name;
+        };
+    }
+
+    /** As in Kafka, a dollar sign that refers to no group is literal. */
+    static String safeReplacement(Pattern pattern, String replacement) {
         int groups = pattern.matcher("").groupCount();
-        // As in Kafka, a dollar sign that refers to no group is literal.
-        String safe = ESCAPE_OR_GROUP.matcher(replacement).replaceAll(found -> {
+        return ESCAPE_OR_GROUP.matcher(replacement).replaceAll(found -> {
             String digit = found.group(1);
             boolean isStray = digit != null && (digit.isEmpty() || Integer.parseInt(digit) > groups);
             return Matcher.quoteReplacement((isStray ? "\\" : "") + found.group());
         });
-        return new Rule(pattern, safe, letterCase);
     }
 }

@@ -3,11 +3,13 @@ package io.millrace.core.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.metadata.access.ScramUser;
+import io.millrace.security.SaslFutures;
 import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import io.millrace.security.ScramCredential;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,11 @@ final class ScramExchange implements SaslExchange {
     }
 
     @Override
-    public byte[] evaluateResponse(byte[] token) throws SaslException {
+    public CompletableFuture<byte[]> evaluateResponse(byte[] token) {
+        return SaslFutures.now(() -> evaluate(token));
+    }
+
+    private byte[] evaluate(byte[] token) throws SaslException {
         String message = new String(token, UTF_8);
         return (credential == null ? challenge(message) : verify(message, credential)).getBytes(UTF_8);
     }

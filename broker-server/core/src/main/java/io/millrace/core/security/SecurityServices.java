@@ -4,6 +4,9 @@ import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.ClusterImage;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class SecurityServices {
     private final Supplier<ClusterImage> image;
     private final Authorizer authorizer;
+    private final Map<String, ListenerAuthenticator> authenticators = new ConcurrentHashMap<>();
     private final AclAdmin acls;
     private final CredentialAdmin credentials;
     private final QuotaAdmin quotaAdmin;
@@ -28,7 +32,17 @@ public final class SecurityServices {
     }
 
     public ListenerAuthenticator authenticatorFor(ListenerSecurity security) {
-        return new ListenerAuthenticator(security, authorizer, this::access);
+        var authenticator = new ListenerAuthenticator(security, authorizer, this::access);
+        authenticators.putIfAbsent(security.name(), authenticator);
+        return authenticator;
+    }
+
+    /** Of the listeners with TLS or SASL. */
+    public List<AuthenticationCounts> authenticationCounts() {
+        return authenticators.values().stream()
+                .filter(each -> !each.listener().isPlaintext())
+                .map(ListenerAuthenticator::counts)
+                .toList();
     }
 
     public AclAdmin acls() {

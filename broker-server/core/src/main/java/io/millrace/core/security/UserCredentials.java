@@ -1,13 +1,14 @@
 package io.millrace.core.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.ScramUser;
-import io.millrace.security.SaslLogin;
+import io.millrace.security.PasswordLogin;
 import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import io.millrace.security.ScramCredential;
@@ -56,9 +57,11 @@ final class UserCredentials {
     UserCredentials(ListenerSasl settings, Supplier<@Nullable AccessImage> access, boolean knowsOwnLogin) {
         this.settings = settings;
         this.access = access;
-        SaslLogin login = settings.login();
+
         // The same salt on every controller lets a caller salt its password once for all of them.
-        own = knowsOwnLogin && login != null && login.mechanism().isScram()
+        own = knowsOwnLogin
+                        && settings.login() instanceof PasswordLogin login
+                        && login.mechanism().isScram()
                 ? new Authentication(
                         login.user(),
                         login.mechanism(),
@@ -77,7 +80,12 @@ final class UserCredentials {
     }
 
     SaslExchange begin(SaslMechanism mechanism) {
-        return mechanism.isScram() ? new ScramExchange(this, mechanism) : new PlainExchange(this);
+        return switch (mechanism) {
+            case PLAIN -> new PlainExchange(this);
+            case SCRAM_SHA_256, SCRAM_SHA_512 -> new ScramExchange(this, mechanism);
+            case OAUTHBEARER -> new OAuthExchange(requireNonNull(settings.tokens()));
+            case GSSAPI -> requireNonNull(settings.kerberos()).begin();
+        };
     }
 
     boolean isCurrent(Authentication authentication) {

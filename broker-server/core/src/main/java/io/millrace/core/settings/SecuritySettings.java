@@ -71,7 +71,7 @@ public final class SecuritySettings {
     public static final Setting<List<String>> MECHANISMS = DECLARED.add(
             "sasl.enabled.mechanisms",
             MECHANISM.list("a list of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER and GSSAPI"),
-            "",
+            "GSSAPI",
             "The mechanisms that a SASL listener accepts.");
 
     public static final Setting<String> JAAS_CONFIG = DECLARED.add(
@@ -84,13 +84,13 @@ public final class SecuritySettings {
     public static final Setting<Optional<String>> INTER_BROKER_MECHANISM = DECLARED.add(
             "sasl.mechanism.inter.broker.protocol",
             MECHANISM.optional(),
-            "",
+            "GSSAPI",
             "The mechanism with which this node authenticates to other brokers.");
 
     public static final Setting<Optional<String>> CONTROLLER_MECHANISM = DECLARED.add(
             "sasl.mechanism.controller.protocol",
             MECHANISM.optional(),
-            "",
+            "GSSAPI",
             "The mechanism with which this node authenticates to controllers.");
 
     public static final Setting<String> CLIENT_AUTH = DECLARED.add(

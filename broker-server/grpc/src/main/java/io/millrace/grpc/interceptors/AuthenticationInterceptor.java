@@ -7,12 +7,14 @@ import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.StatusRuntimeException;
 import io.grpc.health.v1.HealthGrpc;
 import io.millrace.common.Outcome;
+import io.millrace.core.security.CallAuthentication;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.SecuritySettings;
@@ -24,6 +26,7 @@ import io.millrace.v1.ClientIdHeader;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /** Stands in front of every method: finds out who is calling, and keeps all but nodes out of the internal services. */
@@ -60,7 +63,7 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
             return next.startCall(call, headers); // Load balancers have no password.
         }
 
-        CompletableFuture<Outcome<Permissions>> caller = session.identify(
+        CompletableFuture<Outcome<CallAuthentication>> caller = session.identify(
                 headers.get(AUTHORIZATION),
                 requireNonNull(call.getMethodDescriptor().getBareMethodName()),
                 ClientIdHeader.in(headers),
@@ -75,11 +78,12 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
     }
 
     private <Q, R> ServerCall.Listener<Q> admit(
-            Outcome<Permissions> caller,
+            Outcome<CallAuthentication> authentication,
             ConnectionSession session,
             ServerCall<Q, R> call,
             Metadata headers,
             ServerCallHandler<Q, R> next) {
+        Outcome<Permissions> caller = authentication.map(CallAuthentication::permissions);
         Outcome<Permissions> permissions =
                 FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
                         ? caller
@@ -90,7 +94,16 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
                     permissions.value(),
                     session.authenticator(),
                     permissions.value().source().clientId());
-            return Contexts.interceptCall(Context.current().withValue(CallIdentity.KEY, identity), call, headers, next);
+            Context context = Context.current().withValue(CallIdentity.KEY, identity);
+            OptionalLong msUntilExpiry = authentication.value().msUntilExpiry();
+            if (msUntilExpiry.isEmpty() || call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY) {
+                return Contexts.interceptCall(context, call, headers, next);
+            }
+            var expiring = new ExpiringCall<>(call);
+            return expiring.endAfter(
+                    msUntilExpiry.getAsLong(),
+                    calls.currentShard(),
+                    Contexts.interceptCall(context, expiring, headers, next));
         }
         StatusRuntimeException refusal = Statuses.status(permissions.error(), permissions.message());
         long delayMs = !headers.containsKey(AUTHORIZATION)

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Stands in for a call's listener while its password is checked, and then passes on what has happened meanwhile. */
+/** Stands in for a call's listener while its password or token is checked, and then passes on what has happened meanwhile. */
 final class BufferingListener<Q> extends ServerCall.Listener<Q> {
     /** A service that is starting asks for its first requests, and gRPC delivers them at once. */
     private final Queue<Consumer<ServerCall.Listener<Q>>> events = new ArrayDeque<>();

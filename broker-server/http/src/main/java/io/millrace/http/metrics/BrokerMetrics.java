@@ -15,6 +15,7 @@ import io.millrace.core.health.PartitionSample;
 import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.security.AuthenticationCounts;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.LeadershipStats;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
 public final class BrokerMetrics {
@@ -33,6 +35,7 @@ public final class BrokerMetrics {
     private final BrokerStats stats;
     private final ClientMemory clients;
     private final ClusterHealth health;
+    private final Supplier<List<AuthenticationCounts>> authentications;
     private final AuthorizedQueries queries;
     private final AuthorizedStats authorizedStats;
 
@@ -42,7 +45,9 @@ public final class BrokerMetrics {
             ClientMemory clients,
             ClusterHealth health,
             AuthorizedQueries queries,
-            AuthorizedStats authorizedStats) {
+            AuthorizedStats authorizedStats,
+            Supplier<List<AuthenticationCounts>> authentications) {
+        this.authentications = authentications;
         this.authorizedStats = authorizedStats;
         this.metadata = metadata;
         this.stats = stats;
@@ -74,6 +79,7 @@ public final class BrokerMetrics {
     private void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {
         LoadMetrics.addRequests(scrape, stats.requests().used());
         LoadMetrics.addConnections(scrape, stats.connections().counts());
+        AuthenticationMetrics.addTo(scrape, authentications.get());
         LoadMetrics.addThreads(scrape, stats.threads());
         addLeadership(scrape, stats.leadership());
         scrape.gauge(

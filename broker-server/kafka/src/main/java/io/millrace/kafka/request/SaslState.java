@@ -18,6 +18,7 @@ import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.security.SaslMechanism;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ public final class SaslState {
     private final ConnectionSession session;
     private @Nullable SaslExchange exchange;
     private boolean hasBareTokens;
+    private boolean isEvaluating;
     private long expiryMs = Long.MAX_VALUE;
 
     public SaslState(ConnectionSession session) {
@@ -111,26 +113,44 @@ public final class SaslState {
     }
 
     private CompletableFuture<KafkaResponse> step(byte[] token, RequestContext context) {
-        if (exchange == null) {
+        if (exchange == null || isEvaluating) {
             return completedFuture(KafkaResponse.thenClose(
                     failure(Outcome.refused(ErrorCode.ILLEGAL_SASL_STATE, "SaslHandshake must come first."))));
         }
-        Outcome<byte[]> answer = session.step(exchange, token);
+        SaslExchange begun = exchange;
+        CompletableFuture<byte[]> step = begun.evaluateResponse(token);
+        if (step.isDone()) {
+            return respond(begun, step, context);
+        }
+        isEvaluating = true;
+        return step.handleAsync((answer, failure) -> respond(begun, step, context), context.loop())
+                .thenCompose(response -> response);
+    }
+
+    private CompletableFuture<KafkaResponse> respond(
+            SaslExchange begun, CompletableFuture<byte[]> step, RequestContext context) {
+        isEvaluating = false;
+        Outcome<byte[]> answer = session.finishStep(begun, step);
         if (!answer.isOk()) {
             var late = new CompletableFuture<KafkaResponse>();
-            KafkaResponse refusal =
-                    hasBareTokens ? KafkaResponse.CLOSE_CONNECTION : KafkaResponse.thenClose(failure(answer));
+            // Clients give up on an error, but connect again after a close.
+            boolean mayRetry = answer.error() != ErrorCode.SASL_AUTHENTICATION_FAILED;
+            KafkaResponse refusal = hasBareTokens || mayRetry
+                    ? KafkaResponse.CLOSE_CONNECTION
+                    : KafkaResponse.thenClose(failure(answer));
             context.loop()
                     .schedule(
                             session.authenticator().listener().get(SecuritySettings.FAILURE_DELAY_MS),
                             () -> late.complete(refusal));
             exchange = null;
+            // A connection whose re-authentication has failed is served no more.
+            expiryMs = Long.MIN_VALUE;
             return late;
         }
         var response = new SaslAuthenticateResponse().errorMessage(null).authBytes(answer.value());
-        if (exchange.authentication() != null) {
+        if (begun.authentication() != null) {
             exchange = null;
-            long lifetimeMs = session.lifetimeMs();
+            long lifetimeMs = sessionLifetimeMs();
             expiryMs = lifetimeMs == 0
                     ? Long.MAX_VALUE
                     : LongMath.saturatedAdd(context.loop().nowMs(), lifetimeMs);
@@ -142,6 +162,15 @@ public final class SaslState {
                     (out, version) -> Bytes.asList(answer.value()).forEach(out::int8));
         }
         return KafkaResponse.now(response);
+    }
+
+    /** The earlier of {@code connections.max.reauth.ms} and the token's expiry (KIP-368); 0 for no limit. */
+    private long sessionLifetimeMs() {
+        long maxMs = session.lifetimeMs();
+        OptionalLong tokenMs = session.msUntilExpiry();
+        return tokenMs.isEmpty()
+                ? maxMs
+                : Math.max(1, Math.min(tokenMs.getAsLong(), maxMs == 0 ? Long.MAX_VALUE : maxMs));
     }
 
     private static SaslAuthenticateResponse failure(Outcome<?> refusal) {

@@ -27,6 +27,7 @@ public final class ListenerSecurityRegistry implements AutoCloseable {
     public ListenerSecurityRegistry(NodeConfig config) {
         this.config = config;
         config.protocols().keySet().forEach(name -> byListener.put(name, new ListenerSecurity(config, name)));
+        byListener.values().forEach(ListenerSecurity::start);
     }
 
     public ListenerSecurity of(String listenerName) {
@@ -51,5 +52,6 @@ public final class ListenerSecurityRegistry implements AutoCloseable {
     @Override
     public void close() {
         watcher.shutdown();
+        byListener.values().forEach(ListenerSecurity::stop);
     }
 }

@@ -8,6 +8,7 @@ import io.millrace.core.security.Authorizer;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.security.ListenerSecurity;
+import io.millrace.core.security.SaslExchange;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.metadata.access.AccessImage;
@@ -125,7 +126,8 @@ class PreAuthLimiterTest {
     }
 
     private static boolean authenticate(ConnectionSession session, String password) {
-        return session.step(session.begin("PLAIN").value(), ("\0alice\0" + password).getBytes(UTF_8))
+        SaslExchange exchange = session.begin("PLAIN").value();
+        return session.finishStep(exchange, exchange.evaluateResponse(("\0alice\0" + password).getBytes(UTF_8)))
                 .isOk();
     }
 

@@ -103,7 +103,9 @@ public record CallFailure(String errorName, String message, boolean isRetriable,
     }
 
     private static boolean isNeverSent(Status status) {
-        return status.getCause() instanceof ConnectException || status.getCause() instanceof UnknownHostException;
+        return status.getCause() instanceof ConnectException
+                || status.getCause() instanceof UnknownHostException
+                || HandshakeFailures.ofUnavailableLogin(status.getCause()) != null;
     }
 
     private static String causeOf(Status status) {

@@ -47,7 +47,8 @@ public final class Connector implements AutoCloseable {
 
     /** Logs an authentication failure. Callers retry silently, which would hide a wrong password or certificate. */
     public void onCallEnded(Address address, Status status) {
-        String reason = authenticationFailureIn(status);
+        String reason = Optional.ofNullable(authenticationFailureIn(status))
+                .orElse(HandshakeFailures.ofUnavailableLogin(status.getCause()));
         if (reason != null && logLimiter.allowOne()) {
             LOG.error("This node cannot authenticate to the node at {}: {}", address, reason);
         } else {

@@ -99,7 +99,7 @@ public final class SecureRaftChannels {
         if (engine != null) {
             channel.pipeline().addLast(new SslHandler(engine));
         }
-        Handshake handshake = security.newHandshake();
+        Handshake handshake = security.newHandshake(address.host());
         if (handshake != null) {
             channel.pipeline().addLast(new ShadedHandshakeHandler(handshake, 0));
         }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.security.Handshake;
+import io.millrace.security.Reauthentication;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.apache.ratis.thirdparty.io.netty.buffer.ByteBuf;
 import org.apache.ratis.thirdparty.io.netty.buffer.Unpooled;
@@ -21,6 +23,7 @@ public class ShadedHandshakeHandler extends ChannelDuplexHandler {
     private final long failureDelayMs;
     private @Nullable PendingWriteQueue held;
     private boolean hasFailed;
+    private boolean isWaiting;
 
     public ShadedHandshakeHandler(Handshake handshake, long failureDelayMs) {
         this.handshake = handshake;
@@ -69,12 +72,35 @@ public class ShadedHandshakeHandler extends ChannelDuplexHandler {
         context.close();
     }
 
+    private void resumeAfter(@Nullable CompletableFuture<?> step, ChannelHandlerContext context) {
+        if (step != null && !isWaiting) {
+            isWaiting = true;
+            step.whenCompleteAsync(
+                    (result, failure) -> {
+                        isWaiting = false;
+                        if (!hasFailed
+                                && !context.isRemoved()
+                                && context.channel().isActive()) {
+                            advance(context, ByteBuffer.allocate(0));
+                        }
+                    },
+                    context.executor());
+        }
+    }
+
     private boolean advance(ChannelHandlerContext context, ByteBuffer in) {
         try {
             boolean isDone = handshake.advance(in, bytes -> context.write(Unpooled.wrappedBuffer(bytes)));
             if (isDone) {
                 requireNonNull(held).removeAndWriteAll();
+                Reauthentication reauthentication = handshake.reauthentication();
+                if (reauthentication != null) {
+                    context.pipeline()
+                            .addAfter(context.name(), null, new ShadedReauthenticationHandler(reauthentication));
+                }
                 context.pipeline().remove(this);
+            } else {
+                resumeAfter(handshake.pendingStep(), context);
             }
             context.flush();
             return isDone;

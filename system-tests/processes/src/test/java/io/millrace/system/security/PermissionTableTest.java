@@ -27,12 +27,15 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.security.auth.Subject;
+import javax.security.auth.login.LoginException;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.DescribeLogDirsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -45,8 +48,19 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  */
 @Tag("slow")
 class PermissionTableTest {
+    private static final IdentityProvider PROVIDER = new IdentityProvider();
+    private static final Kdc KDC = new Kdc();
+
     @RegisterExtension
-    static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());
+    static final SecuredCluster CLUSTER = new SecuredCluster(
+            1,
+            SecuredCluster.merge(
+                    PROVIDER.validation(),
+                    Map.of(
+                            "listener.name.plaintext.sasl.enabled.mechanisms",
+                            "PLAIN,OAUTHBEARER,GSSAPI",
+                            "listener.name.plaintext.gssapi.sasl.jaas.config",
+                            KDC.jaasOf(KDC.service))));
 
     private static final int KAFKA_COLUMN = 2;
     private static final int OTHER_COLUMN = 3;
@@ -56,15 +70,28 @@ class PermissionTableTest {
     /** Later versions are for Kafka's brokers. */
     private static final int LAST_CLIENTS_ADD_PARTITIONS = 3;
 
-    private interface Attempt {
-        boolean isRefused(String name) throws Exception;
+    private interface Attempt<W> {
+        boolean isRefused(W wayIn, String name) throws Exception;
     }
 
     private static Channel admin;
+    private static Subject kerberosAlice;
+
+    /** Alice's authorization headers. */
+    private static List<String> headers;
 
     @BeforeAll
-    static void connect() {
+    static void connect() throws LoginException {
         admin = CLUSTER.channel("admin");
+        kerberosAlice = KDC.subjectOf("alice");
+        headers = List.of(
+                SecuredCluster.basic("alice", SecuredCluster.password("alice")), "Bearer " + PROVIDER.token("alice"));
+    }
+
+    @AfterAll
+    static void stopProviders() throws IOException {
+        PROVIDER.close();
+        KDC.close();
     }
 
     @TestFactory
@@ -80,19 +107,21 @@ class PermissionTableTest {
 
     @TestFactory
     Stream<DynamicTest> everyGrpcMethod() {
-        Channel alice = CLUSTER.channel("alice");
+        List<Channel> alice = headers.stream()
+                .map(header -> CLUSTER.channel(1, Map.of("authorization", header)))
+                .toList();
         return DispatchTables.grpcMethods(CLUSTER.nodes.broker(1)).stream()
                 .map(method -> DynamicTest.dynamicTest(method.getFullMethodName(), () -> walk(method, alice)));
     }
 
     @TestFactory
     Stream<DynamicTest> everyHttpRoute() {
-        String alice = SecuredCluster.basic("alice", SecuredCluster.password("alice"));
+
         return DispatchTables.httpPaths(CLUSTER.nodes.broker(1)).stream()
                 .map(path -> DynamicTest.dynamicTest(path, () -> {
                     assertThat(CLUSTER.get(path, null).statusCode())
                             .isEqualTo(BEFORE_SIGNING_IN.contains(path) ? 200 : 401);
-                    expectNeeds(path, OTHER_COLUMN, name -> isRefused(path, name, alice));
+                    expectNeeds(path, OTHER_COLUMN, headers, (header, name) -> isRefused(path, name, header));
                 }));
     }
 
@@ -115,7 +144,11 @@ class PermissionTableTest {
             stranger.send(stranger.frame(kafkaSamples(topic).request(api, latest), latest));
             assertThat(stranger.isHungUp()).as("before authentication").isTrue();
         }
-        try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
+        try (RawKafkaConnection alice = CLUSTER.wire("alice");
+                RawKafkaConnection byToken = CLUSTER.wire();
+                RawKafkaConnection byTicket = CLUSTER.wire()) {
+            SaslWire.presentToken(byToken, PROVIDER.token("alice"));
+            SaslWire.presentTicket(byTicket, kerberosAlice, KDC.service);
             CLUSTER.setAcls();
             boolean needsPermissions = !needsOf(api.name, KAFKA_COLUMN, topic).isEmpty();
             for (int version = api.oldestVersion(); version <= api.latestVersion(false); version++) {
@@ -123,11 +156,15 @@ class PermissionTableTest {
                         .as("version %d without permissions", version)
                         .isEqualTo(needsPermissions);
             }
-            expectNeeds(api.name, KAFKA_COLUMN, name -> isRefused(alice, api, latest, name));
+            expectNeeds(
+                    api.name,
+                    KAFKA_COLUMN,
+                    List.of(alice, byToken, byTicket),
+                    (wire, name) -> isRefused(wire, api, latest, name));
         }
     }
 
-    private static void walk(MethodDescriptor<?, ?> method, Channel alice) throws Exception {
+    private static void walk(MethodDescriptor<?, ?> method, List<Channel> alice) throws Exception {
         String label =
                 (method.getServiceName().startsWith("grpc.health") ? "Health/" : "") + method.getBareMethodName();
         GrpcSamples any = grpcSamples(CLUSTER.newTopic());
@@ -138,8 +175,9 @@ class PermissionTableTest {
             expectNeeds(
                     label,
                     OTHER_COLUMN,
-                    name -> grpcSamples(name)
-                            .call(alice, method)
+                    alice,
+                    (channel, name) -> grpcSamples(name)
+                            .call(channel, method)
                             .matches("(?s).*(_AUTHORIZATION_FAILED|denied: true).*"));
             return;
         }
@@ -149,12 +187,15 @@ class PermissionTableTest {
                 allow("alice", "ALL", "TRANSACTIONAL_ID", "*"),
                 allow("alice", "ALL", "CLUSTER", ""),
                 denial(allow("alice", "CLUSTER_ACTION", "CLUSTER", "")));
-        assertThat(any.call(alice, method))
-                .as("for nodes alone")
-                .startsWith("PERMISSION_DENIED CLUSTER_AUTHORIZATION_FAILED");
+        for (Channel channel : alice) {
+            assertThat(any.call(channel, method))
+                    .as("for nodes alone")
+                    .startsWith("PERMISSION_DENIED CLUSTER_AUTHORIZATION_FAILED");
+        }
     }
 
-    private static void expectNeeds(String label, int column, Attempt attempt) throws Exception {
+    /** Every way in must be refused. A call that passes may delete what the next needs, so the ways take turns at that. */
+    private static <W> void expectNeeds(String label, int column, List<W> waysIn, Attempt<W> attempt) throws Exception {
         String name = CLUSTER.newTopic();
         RecordServiceGrpc.newBlockingStub(admin)
                 .produce(ProduceRequest.newBuilder()
@@ -176,13 +217,15 @@ class PermissionTableTest {
                             Stream.of(denial(missing), denial(allow("alice", "CLUSTER_ACTION", "CLUSTER", ""))))
                     .toArray(AclEntry[]::new));
             Object before = stateOf(name);
-            assertThat(attempt.isRefused(name))
-                    .as("refused without %s", missing)
-                    .isTrue();
+            for (W wayIn : waysIn) {
+                assertThat(attempt.isRefused(wayIn, name))
+                        .as("refused without %s", missing)
+                        .isTrue();
+            }
             assertThat(stateOf(name)).isEqualTo(before);
         }
         CLUSTER.setAcls(needs.toArray(AclEntry[]::new));
-        assertThat(attempt.isRefused(name))
+        assertThat(attempt.isRefused(waysIn.get(Math.floorMod(label.hashCode(), waysIn.size())), name))
                 .as("refused with all that the manual asks for")
                 .isFalse();
     }

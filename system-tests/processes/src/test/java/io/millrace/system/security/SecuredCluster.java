@@ -37,10 +37,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
-import org.apache.kafka.common.message.SaslHandshakeRequestData;
-import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -216,13 +213,8 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
 
     static SaslAuthenticateResponseData authenticate(RawKafkaConnection wire, String user, String password)
             throws IOException {
-        assertThat(wire.call(new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class)
-                        .errorCode())
-                .isZero();
-        return wire.call(
-                new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)),
-                2,
-                SaslAuthenticateResponseData.class);
+        SaslWire.begin(wire, "PLAIN");
+        return SaslWire.step(wire, ("\0" + user + "\0" + password).getBytes(UTF_8));
     }
 
     Channel channel(String user) {
