@@ -138,9 +138,9 @@ public final class DiagnosticsCollector implements DiagnosticsAdmin.Collector {
                 .addParts(part("metadata.txt", 4, out -> MetadataReport.write(image, out)))
                 .addParts(part("metrics.txt", 3, out -> writeMetrics(scraped, out)))
                 .addParts(part("threads.txt", 1, JvmReport::writeThreads))
-                .addParts(part("log.txt", 1, DiagnosticsCollector::writeLog))
+                .addParts(part("log.txt", 1, this::writeLog))
                 .addParts(part(
-                        "debug-log.txt", 1, out -> RecentLog.BELOW_INFO.lines().forEach(out::add)))
+                        "debug-log.txt", 1, out -> writeLines(RecentLog.BELOW_INFO.lines(), out)))
                 .build();
     }
 
@@ -160,13 +160,14 @@ public final class DiagnosticsCollector implements DiagnosticsAdmin.Collector {
         }
     }
 
-    private static void writeLog(BoundedText out) {
+    private void writeLog(BoundedText out) {
         List<String> lines = RecentLog.INFO_AND_ABOVE.lines();
         if (lines.isEmpty()) {
             out.omit("No line is in memory: the node is embedded, or its log level lets none through");
-        }
-        lines.forEach(out::add);
-    }
+        } writeLines(lines, out); }
+
+ /** The log names paths and addresses that the node uses, which may have come from a config provider. */
+ private void writeLines(List<String> lines, BoundedText out) { lines.stream().map(config::hideSecretsIn).forEach(out::add); }
 
     private static Part part(String name, int maxMebibytes, Consumer<BoundedText> writer) {
         var text = new BoundedText(maxMebibytes << 20);

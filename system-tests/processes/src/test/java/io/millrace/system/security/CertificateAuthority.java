@@ -1,4 +1,6 @@
 package io.millrace.system.security;
+import java.security.cert.Certificate;
+import javax.net.ssl.SSLSocket;
 
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
@@ -73,6 +75,13 @@ public final class CertificateAuthority {
 
     static String pem(X509Bundle own) {
         return own.getPrivateKeyPEM() + own.getCertificatePathPEM();
+    }
+
+    /** The certificate that a listener on loopback presents. */
+    Certificate shownAt(int port) throws Exception {
+        try (var socket = (SSLSocket) context().getSocketFactory().createSocket("127.0.0.1", port)) {
+            return socket.getSession().getPeerCertificates()[0];
+        }
     }
 
     /** For the JDK's own clients. */

@@ -300,12 +300,7 @@ class TlsTest {
         }
     }
 
-    private static Certificate shownAt(String listener) throws Exception {
-        try (var socket =
-                (SSLSocket) authority.context().getSocketFactory().createSocket("127.0.0.1", PORTS.get(listener))) {
-            return socket.getSession().getPeerCertificates()[0];
-        }
-    }
+    private static Certificate shownAt(String listener) throws Exception { return authority.shownAt(PORTS.get(listener)); }
 
     private static Map<String, Object> client(String listener, Map<String, String> more) throws IOException {
         return new HashMap<>(merge(
