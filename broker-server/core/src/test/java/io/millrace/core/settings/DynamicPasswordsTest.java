@@ -1,12 +1,13 @@
 package io.millrace.core.settings;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import java.nio.file.Path;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.metadata.features.FinalizedFeatures;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class DynamicPasswordsTest {
     private static final String KEY = "listener.name.a.ssl.keystore.password";
@@ -22,13 +23,18 @@ class DynamicPasswordsTest {
     void belowLevelTwoAPasswordStaysInClearAndTheNextChangeAfterItEncryptsIt() {
         var passwords = new DynamicPasswords(List.of(first));
 
-        assertThat(passwords.encrypt(CLEAR, Map.of(), FinalizedFeatures.UNSTORED).value()).isEqualTo(CLEAR);
+        assertThat(passwords
+                        .encrypt(CLEAR, Map.of(), FinalizedFeatures.UNSTORED)
+                        .value())
+                .isEqualTo(CLEAR);
         assertThat(first).isEmptyDirectory();
         assertThat(passwords.usable(CLEAR)).isEqualTo(CLEAR);
 
-        Map<String, String> stored = passwords.encrypt(CLEAR, CLEAR, FinalizedFeatures.NEWEST).value();
+        Map<String, String> stored =
+                passwords.encrypt(CLEAR, CLEAR, FinalizedFeatures.NEWEST).value();
         assertThat(stored.toString()).contains("max.connections=5").doesNotContain("hunter2");
-        assertThat(passwords.encrypt(CLEAR, stored, FinalizedFeatures.NEWEST).value()).isEqualTo(stored);
+        assertThat(passwords.encrypt(CLEAR, stored, FinalizedFeatures.NEWEST).value())
+                .isEqualTo(stored);
     }
 
     @Test
@@ -45,7 +51,8 @@ class DynamicPasswordsTest {
         encryptIn(second);
 
         assertThat(new DynamicPasswords(List.of(second)).usable(stored)).containsOnlyKeys("max.connections");
-        assertThat(new DynamicPasswords(List.of(first)).usable(Map.of("listener.name.a.ssl.key.password", stored.get(KEY))))
+        assertThat(new DynamicPasswords(List.of(first))
+                        .usable(Map.of("listener.name.a.ssl.key.password", stored.get(KEY))))
                 .isEmpty();
     }
 
@@ -58,6 +65,8 @@ class DynamicPasswordsTest {
     }
 
     private static Map<String, String> encryptIn(Path directory) {
-        return new DynamicPasswords(List.of(directory)).encrypt(CLEAR, Map.of(), FinalizedFeatures.NEWEST).value();
+        return new DynamicPasswords(List.of(directory))
+                .encrypt(CLEAR, Map.of(), FinalizedFeatures.NEWEST)
+                .value();
     }
 }

@@ -139,8 +139,7 @@ public final class DiagnosticsCollector implements DiagnosticsAdmin.Collector {
                 .addParts(part("metrics.txt", 3, out -> writeMetrics(scraped, out)))
                 .addParts(part("threads.txt", 1, JvmReport::writeThreads))
                 .addParts(part("log.txt", 1, this::writeLog))
-                .addParts(part(
-                        "debug-log.txt", 1, out -> writeLines(RecentLog.BELOW_INFO.lines(), out)))
+                .addParts(part("debug-log.txt", 1, out -> writeLines(RecentLog.BELOW_INFO.lines(), out)))
                 .build();
     }
 
@@ -164,10 +163,14 @@ public final class DiagnosticsCollector implements DiagnosticsAdmin.Collector {
         List<String> lines = RecentLog.INFO_AND_ABOVE.lines();
         if (lines.isEmpty()) {
             out.omit("No line is in memory: the node is embedded, or its log level lets none through");
-        } writeLines(lines, out); }
+        }
+        writeLines(lines, out);
+    }
 
- /** The log names paths and addresses that the node uses, which may have come from a config provider. */
- private void writeLines(List<String> lines, BoundedText out) { lines.stream().map(config::hideSecretsIn).forEach(out::add); }
+    /** The log names paths and addresses that the node uses, which may have come from a config provider. */
+    private void writeLines(List<String> lines, BoundedText out) {
+        lines.stream().map(config::hideSecretsIn).forEach(out::add);
+    }
 
     private static Part part(String name, int maxMebibytes, Consumer<BoundedText> writer) {
         var text = new BoundedText(maxMebibytes << 20);

@@ -1,6 +1,4 @@
 package io.millrace.system.security;
-import java.security.cert.Certificate;
-import javax.net.ssl.SSLSocket;
 
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
@@ -9,9 +7,11 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.security.cert.Certificate;
 import java.time.Instant;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A certificate authority, and the {@code ssl.*} properties that use its keys. Its files go into one directory. */

@@ -1,38 +1,34 @@
 package io.millrace.system.security;
-import java.util.List;
-import io.millrace.testkit.TestCluster;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.AutoClose;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import io.millrace.testkit.FreePorts;
-import java.util.stream.Collectors;
 
+import static io.millrace.system.security.SecuredCluster.merge;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static io.millrace.system.security.SecuredCluster.merge;
 
 import io.millrace.client.admin.Admin;
 import io.millrace.system.scripts.ScriptFixture;
 import io.millrace.system.scripts.Scripts;
+import io.millrace.testkit.FreePorts;
+import io.millrace.testkit.TestCluster;
 import io.millrace.v1.ConfigResource;
 import io.netty.pkitesting.X509Bundle;
-import java.io.ByteArrayOutputStream;
-import java.net.Socket;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.security.cert.Certificate;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
-import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** A node whose TLS listener has its passwords from a config provider, and then from dynamic configs. */
 @Tag("slow")
@@ -59,12 +55,22 @@ class SecretsTest extends ScriptFixture {
                 "config.providers.file.class", "org.apache.kafka.common.config.provider.FileConfigProvider",
                 "config.providers.env.class", "org.apache.kafka.common.config.provider.EnvVarConfigProvider");
         String controller = "127.0.0.1:" + FreePorts.next();
-        cluster = TestCluster.of(1, merge(providers, authority.keys(inFile, "PKCS12"), Map.of(
-                "ssl.keystore.password", variable,
-                "listeners", "TLS://127.0.0.1:" + port + ",PLAINTEXT://127.0.0.1:0,CONTROLLER://" + controller,
-                "listener.security.protocol.map", "TLS:SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
-                "controller.quorum.voters", "1@" + controller,
-                "metadata.log.max.entries.between.snapshots", "2")));
+        cluster = TestCluster.of(
+                1,
+                merge(
+                        providers,
+                        authority.keys(inFile, "PKCS12"),
+                        Map.of(
+                                "ssl.keystore.password",
+                                variable,
+                                "listeners",
+                                "TLS://127.0.0.1:" + port + ",PLAINTEXT://127.0.0.1:0,CONTROLLER://" + controller,
+                                "listener.security.protocol.map",
+                                "TLS:SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+                                "controller.quorum.voters",
+                                "1@" + controller,
+                                "metadata.log.max.entries.between.snapshots",
+                                "2")));
         cluster.start();
     }
 
@@ -85,26 +91,39 @@ class SecretsTest extends ScriptFixture {
                 .anyMatch(name -> name.startsWith("log"))
                 .anyMatch(name -> name.startsWith("snapshot"));
         assertThat(stored.values()).noneMatch(bytes -> bytes.contains(PASSWORD));
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(keyFile))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(keyFile)))
+                .isEqualTo("rw-------");
         cluster.start();
         awaitShown(renewed);
 
         cluster.stop(1);
         Files.delete(keyFile);
         cluster.start();
-        await().during(Duration.ofMillis(1500)).until(() -> authority.shownAt(port).equals(inFile.getCertificate()));
+        await().during(Duration.ofMillis(1500))
+                .until(() -> authority.shownAt(port).equals(inFile.getCertificate()));
         alter(Map.of("ssl.keystore.password", PASSWORD, "ssl.key.password", PASSWORD));
         awaitShown(renewed);
     }
 
     @Test
     void aScriptAndTheClientResolveVariablesAndShowNoValue() throws Exception {
-        Map<String, String> client = merge(providers, authority.trust(), authority.keys(inFile, "PKCS12"), Map.of(
-                "security.protocol", "${env:PROTOCOL}", "bootstrap.servers", "${env:SERVERS}", "ssl.keystore.password", variable));
+        Map<String, String> client = merge(
+                providers,
+                authority.trust(),
+                authority.keys(inFile, "PKCS12"),
+                Map.of(
+                        "security.protocol",
+                        "${env:PROTOCOL}",
+                        "bootstrap.servers",
+                        "${env:SERVERS}",
+                        "ssl.keystore.password",
+                        variable));
         Path file = Scripts.writeProperties(directory.resolve("client.properties"), client);
         scripts.environment.put("PROTOCOL", "SSL");
 
-        assertThat(scripts.start("kafka-topics.sh", "--command-config", file, "--list").exits(1).err())
+        assertThat(scripts.start("kafka-topics.sh", "--command-config", file, "--list")
+                        .exits(1)
+                        .err())
                 .hasLineCount(1)
                 .contains("bootstrap.servers has ${env:SERVERS}, but the environment variable is not set");
         scripts.environment.put("SERVERS", "127.0.0.1:" + port);
@@ -115,7 +134,9 @@ class SecretsTest extends ScriptFixture {
                 .doesNotContain("config.providers");
 
         for (String key : List.of("request.timeout.ms", "ssl.truststore.location", "security.protocol")) {
-            assertThatThrownBy(Admin.builder().properties(merge(providers, secured())).property(key, variable)::build)
+            assertThatThrownBy(Admin.builder()
+                            .properties(merge(providers, secured()))
+                            .property(key, variable)::build)
                     .hasMessageContainingAll(key, variable)
                     .hasMessageNotContaining(PASSWORD)
                     .hasNoCause();
@@ -131,17 +152,17 @@ class SecretsTest extends ScriptFixture {
             admin.configs()
                     .alter(
                             ConfigResource.newBuilder().setBrokerId(1).build(),
-                            keys.entrySet().stream().collect(Collectors.toMap(each -> PREFIX + each.getKey(), Map.Entry::getValue)),
+                            keys.entrySet().stream()
+                                    .collect(Collectors.toMap(each -> PREFIX + each.getKey(), Map.Entry::getValue)),
                             List.of())
                     .join();
         }
     }
 
     private void awaitShown(X509Bundle key) {
-        await().atMost(SecuredCluster.TIMEOUT).until(() -> authority.shownAt(port).equals(key.getCertificate()));
+        await().atMost(SecuredCluster.TIMEOUT)
+                .until(() -> authority.shownAt(port).equals(key.getCertificate()));
     }
-
-    
 
     /** Each file by name: its bytes, and what inflates from each place in it that has a zlib header. */
     private Map<String, String> storedMetadata() throws IOException {

@@ -40,7 +40,6 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLSocket;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -300,7 +299,9 @@ class TlsTest {
         }
     }
 
-    private static Certificate shownAt(String listener) throws Exception { return authority.shownAt(PORTS.get(listener)); }
+    private static Certificate shownAt(String listener) throws Exception {
+        return authority.shownAt(PORTS.get(listener));
+    }
 
     private static Map<String, Object> client(String listener, Map<String, String> more) throws IOException {
         return new HashMap<>(merge(
