@@ -19,6 +19,7 @@ import javax.security.auth.login.Configuration;
 import javax.security.auth.login.LoginContext;
 import javax.security.auth.login.LoginException;
 import javax.security.sasl.SaslException;
+import org.ietf.jgss.GSSException;
 import org.jspecify.annotations.Nullable;
 
 /** A JAAS entry for the JDK's {@code Krb5LoginModule}: a principal, and its keytab or ticket cache. Immutable. */
@@ -107,9 +108,11 @@ public final class KerberosModule {
             root = root.getCause();
         }
         Throwable shown = failure instanceof SaslException && failure.getCause() != null ? failure.getCause() : failure;
+        String detail = shown instanceof GSSException gss && gss.getMinorString() != null
+                ? gss.getMinorString()
+                : shown.getMessage();
         String reason = what + ": "
-                + requireNonNullElse(shown.getMessage(), root.getClass().getSimpleName())
-                        .strip();
+                + requireNonNullElse(detail, root.getClass().getSimpleName()).strip();
         boolean isKdcDown = root instanceof SocketException
                 || root instanceof SocketTimeoutException
                 || root instanceof UnknownHostException;

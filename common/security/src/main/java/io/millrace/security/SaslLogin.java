@@ -18,7 +18,7 @@ public abstract sealed class SaslLogin permits PasswordLogin, OAuthLogin, Kerber
      */
     public static SaslLogin of(
             SaslMechanism mechanism, SecurityProperties properties, @Nullable Map<String, String> options) {
-        SaslPlugIns.check(properties, mechanism);
+        SaslPlugIns.checkLogin(properties, mechanism);
         Map<String, String> given = requireNonNullElse(options, Map.of());
         return switch (mechanism) {
             case PLAIN, SCRAM_SHA_256, SCRAM_SHA_512 -> PasswordLogin.ofOptions(mechanism, properties, given);

@@ -54,7 +54,7 @@ final class ListenerSasl {
                         SecuritySettings.MECHANISMS.key(),
                         "must name " + SaslMechanism.CHOICES + " for listener " + name);
             }
-            mechanisms.forEach(this::readUsers);
+            mechanisms.forEach(this::readServerSettings);
         }
         tokens = accepts && mechanisms.contains(OAUTHBEARER)
                 ? new TokenValidator(
@@ -133,8 +133,8 @@ final class ListenerSasl {
         return properties.forMechanism(mechanism).wholeNumber(SecuritySettings.MAX_REAUTH_MS.key(), 0);
     }
 
-    private void readUsers(SaslMechanism mechanism) {
-        SaslPlugIns.check(properties.forMechanism(mechanism), mechanism);
+    private void readServerSettings(SaslMechanism mechanism) {
+        SaslPlugIns.checkServer(properties.forMechanism(mechanism), mechanism);
         Map<String, String> options = options(mechanism);
         if (mechanism == SaslMechanism.PLAIN) {
             if (options == null) {

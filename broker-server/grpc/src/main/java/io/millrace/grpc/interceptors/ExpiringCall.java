@@ -14,12 +14,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 
 /**
- * Ends a stream with UNAUTHENTICATED when its Bearer token expires. To the service, the client seems to have cancelled
- * it. Use it only on the connection's loop.
+ * Ends a stream with UNAUTHENTICATED when its Bearer token expires. To the service, the client seems to have cancelled it.
+ * The lock is for services that send from a partition's shard: gRPC throws if a message follows the close.
  */
 final class ExpiringCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     private boolean isClosed;
-    private boolean hasExpired;
+    private volatile boolean hasExpired;
 
     ExpiringCall(ServerCall<Q, R> call) {
         super(call);
@@ -59,17 +59,17 @@ final class ExpiringCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     }
 
     @Override
-    public void sendHeaders(Metadata headers) {
+    public synchronized void sendHeaders(Metadata headers) {
         unlessExpired(() -> super.sendHeaders(headers));
     }
 
     @Override
-    public void sendMessage(R message) {
+    public synchronized void sendMessage(R message) {
         unlessExpired(() -> super.sendMessage(message));
     }
 
     @Override
-    public void close(Status status, Metadata trailers) {
+    public synchronized void close(Status status, Metadata trailers) {
         isClosed = true;
         unlessExpired(() -> super.close(status, trailers));
     }
@@ -80,13 +80,20 @@ final class ExpiringCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     }
 
     private void expire(ServerCall.Listener<Q> service) {
-        if (!isClosed) {
-            hasExpired = true;
-            StatusRuntimeException refusal = Statuses.status(
-                    ErrorCode.SASL_AUTHENTICATION_FAILED, "The call's token has expired; call again with a new one");
-            super.close(refusal.getStatus(), requireNonNull(refusal.getTrailers()));
+        if (closeAsExpired()) {
             service.onCancel();
         }
+    }
+
+    private synchronized boolean closeAsExpired() {
+        if (isClosed) {
+            return false;
+        }
+        hasExpired = true;
+        StatusRuntimeException refusal = Statuses.status(
+                ErrorCode.SASL_AUTHENTICATION_FAILED, "The call's token has expired; call again with a new one");
+        super.close(refusal.getStatus(), requireNonNull(refusal.getTrailers()));
+        return true;
     }
 
     private void unlessExpired(Runnable action) {

@@ -9,6 +9,7 @@ import io.millrace.system.scripts.ScriptFixture;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.kafka.common.protocol.Errors;
@@ -47,10 +48,16 @@ class KerberosTest extends ScriptFixture {
     }
 
     @Test
-    void scriptsUseATicketCacheAndAreWhomTheRulesName() throws Exception {
-        scripts.environment.put("KAFKA_OPTS", KDC.jvmOption());
-        String jaas = Kdc.jaas("useTicketCache=true ticketCache=\"" + KDC.ticketCache("bob") + "\"");
-        Path file = Scripts.writeProperties(directory.resolve("client.properties"), Kdc.login(jaas));
+    void scriptsUseAJaasFileAndATicketCacheAndAreWhomTheRulesName() throws Exception {
+        Path jaas = Files.writeString(
+                directory.resolve("jaas.conf"),
+                "KafkaClient { "
+                        + Kdc.jaas(
+                                "useTicketCache=true serviceName=kafka ticketCache=\"" + KDC.ticketCache("bob") + "\"")
+                        + " };");
+        scripts.environment.put("KAFKA_OPTS", KDC.jvmOption() + " -Djava.security.auth.login.config=" + jaas);
+        Path file = Scripts.writeProperties(
+                directory.resolve("client.properties"), Map.of("security.protocol", "SASL_PLAINTEXT"));
         assertThat(scripts.start(
                                 "kafka-acls.sh",
                                 "--list --bootstrap-server " + CLUSTER.bootstrapServers(),

@@ -35,6 +35,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
@@ -226,6 +228,61 @@ class OAuthTest extends ScriptFixture {
             await().until(() -> provider.issuedTo("bob") >= 2);
             provider.isDown = false;
             assertThat(call).succeedsWithin(SecuredCluster.TIMEOUT);
+        }
+    }
+
+    @Test
+    void aProviderIsTrustedByTheLoginModulesSslOptions() throws Exception {
+        var authority = new CertificateAuthority(directory);
+        var keys = KeyManagerFactory.getInstance("PKIX");
+        char[] password = CertificateAuthority.STORE_PASSWORD.toCharArray();
+        keys.init(authority.issue("CN=provider").toKeyStore(password), password);
+        var tls = SSLContext.getInstance("TLS");
+        tls.init(keys.getKeyManagers(), null, null);
+        try (var provider = new IdentityProvider(tls)) {
+            provider.keys = PROVIDER.keys;
+            Map<String, String> login = provider.login("bob", "bob-secret");
+            assertThatThrownBy(() -> BothClients.callWithOurs(CLUSTER.nodes, login))
+                    .hasMessageContaining("Cannot get a token from https:");
+            String trust = " ssl.truststore.type=PEM ssl.truststore.location=\""
+                    + authority.trust().get("ssl.truststore.location") + "\";";
+            BothClients.callWithOurs(
+                    CLUSTER.nodes,
+                    merge(
+                            login,
+                            Map.of(
+                                    "sasl.jaas.config",
+                                    login.get("sasl.jaas.config").replace(";", trust))));
+        }
+    }
+
+    @Test
+    void aNodeStartsWithoutItsProviderAndAsksClientsToRetry() throws Exception {
+        try (var provider = new IdentityProvider()) {
+            provider.isDown = true;
+            var cluster = new SecuredCluster(
+                    1,
+                    merge(
+                            provider.validation(),
+                            Map.of(
+                                    "listener.name.plaintext.sasl.enabled.mechanisms",
+                                    "PLAIN,OAUTHBEARER",
+                                    "sasl.oauthbearer.jwks.endpoint.retry.backoff.max.ms",
+                                    "100")));
+            cluster.beforeAll(null);
+            try (RawKafkaConnection wire = cluster.wire()) {
+                String token = provider.token("admin");
+                assertThat(cluster.get("/console/node", "Bearer " + token).statusCode())
+                        .isEqualTo(503);
+                assertThatThrownBy(() -> SaslWire.presentToken(wire, token))
+                        .as("a close, and no fatal error")
+                        .isInstanceOf(IOException.class);
+                provider.isDown = false;
+                await().until(() ->
+                        cluster.get("/console/node", "Bearer " + token).statusCode() == 200);
+            } finally {
+                cluster.afterAll(null);
+            }
         }
     }
 
