@@ -1,4 +1,6 @@
 package io.millrace.replication;
+import io.millrace.runtime.Loop;
+import static java.util.Objects.requireNonNull;
 
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.Compaction;
@@ -23,10 +25,16 @@ final class CompactionRunner {
     /** The offset map takes at most an eighth of the heap, whatever {@code log.cleaner.dedupe.buffer.size} allows. */
     private static final int HEAP_PARTS = 8;
 
+    /** Under {@code log.cleaner.io.max.bytes.per.second}, a step does this long's worth of I/O and then pauses. */
+    private static final double STEP_SECONDS = 0.3;
+
     private final EpochContext context;
     private final Supplier<CompactionGoals> goals;
     private final DeadlineTimer timer;
     private @Nullable Compaction pass;
+    /** Ends the throttle's pause. The pause is a timer, so that it holds no I/O thread. */
+    private @Nullable Runnable endPause;
+
     private long backoffMs;
     private boolean enabled;
     /** Waiting in the {@link CompactionQueue}, compacting, or backing off after a failure. */
@@ -47,6 +55,9 @@ final class CompactionRunner {
         // A pass under way follows the old settings, which may remove more than the new ones allow.
         if (pass != null) {
             pass.cancel();
+        }
+        if (endPause != null) {
+            endPause.run();
         }
         review();
     }
@@ -110,19 +121,46 @@ final class CompactionRunner {
     }
 
     private void draft(Compaction current) {
-        context.replica().runConcurrently(current::draft, failure -> {
-            IoTask commit = failure.isEmpty() ? current.install(goals.get().purgeOffset()) : null;
-            if (commit == null) {
+        double bytesPerSecond = context.cleanerLimits().compactionMaxBytesPerSecond();
+        long maxBytes = (long) Math.ceil(Math.max(1, bytesPerSecond * STEP_SECONDS));
+        long startMs = context.nowMs();
+        context.replica().runConcurrently(() -> current.draft(maxBytes), failure -> {
+            long pauseMs = (long) (1000.0 * current.stepBytes() / bytesPerSecond) - (context.nowMs() - startMs);
+            if (failure.isPresent()) {
                 end(current, failure.filter(cause -> !(cause instanceof LogChangedException)));
-                return;
+            } else if (pauseMs > 0 && !current.isCancelled()) {
+                pause(Math.min(pauseMs, Integer.MAX_VALUE), current);
+            } else {
+                proceed(current);
             }
-            context.replica().persist(commit, () -> {
-                if (current.isFinished() || closed) {
-                    end(current, Optional.empty());
-                } else {
-                    draft(current);
-                }
-            });
+        });
+    }
+
+    private void pause(long pauseMs, Compaction current) {
+        Loop.Timer wakeUp = context.loop().schedule(pauseMs, () -> requireNonNull(endPause).run());
+        endPause = () -> {
+            endPause = null;
+            wakeUp.cancel();
+            proceed(current);
+        };
+    }
+
+    private void proceed(Compaction current) {
+        if (!current.isDrafted() && !current.isCancelled()) {
+            draft(current);
+            return;
+        }
+        IoTask commit = current.isDrafted() ? current.install(goals.get().purgeOffset()) : null;
+        if (commit == null) {
+            end(current, Optional.empty());
+            return;
+        }
+        context.replica().persist(commit, () -> {
+            if (current.isFinished() || closed) {
+                end(current, Optional.empty());
+            } else {
+                draft(current);
+            }
         });
     }
 

@@ -1,4 +1,5 @@
 package io.millrace.core;
+import io.millrace.core.security.RequestQuotas;
 
 import io.millrace.common.Address;
 import io.millrace.core.admin.ConfigAdmin;
@@ -95,7 +96,8 @@ public final class BrokerServer {
     private final FetchService fetchService;
     private final OffsetLookup offsets;
     private final RecordDeleter recordDeleter;
-    private final TopicAdmin topics;
+    private final RequestQuotas requestQuotas;
+ private final TopicAdmin topics;
     private final ConfigAdmin configs;
     private final SecurityServices security;
     private final ReplicaAdmin replicaAdmin;
@@ -161,7 +163,8 @@ public final class BrokerServer {
         this.offsets = new OffsetLookup(replicas, sparedIoThreads);
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
         var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
-        this.topics = new TopicAdmin(dynamicConfig::node, defaults, controller, metadata::image, environment.newIds());
+        this.requestQuotas = new RequestQuotas(config, () -> metadata.image().access(), stats.throttles(), environment.linkLoop()::nowMs);
+        this.topics = new TopicAdmin(dynamicConfig::node, defaults, controller, metadata::image, environment.newIds(), requestQuotas);
         this.configs = new ConfigAdmin(
                 dynamicConfig::node, metadata::image, defaults, controller, environment.linkLoop(), environment.io());
         this.security = new SecurityServices(config, controller, metadata::image, environment.io());
@@ -296,7 +299,9 @@ public final class BrokerServer {
         return recordDeleter;
     }
 
-    public TopicAdmin topics() {
+    public RequestQuotas requestQuotas() { return requestQuotas; }
+
+ public TopicAdmin topics() {
         return topics;
     }
 

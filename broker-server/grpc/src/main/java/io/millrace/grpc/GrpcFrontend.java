@@ -1,4 +1,6 @@
 package io.millrace.grpc;
+import io.millrace.grpc.interceptors.RequestTimeInterceptor;
+import io.millrace.grpc.interceptors.AddressLimitInterceptor;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.MapMaker;
@@ -100,6 +102,9 @@ public final class GrpcFrontend {
 
     /** Every server of these services needs it. */
     public void guard(ServerBuilder<?> server) {
+        // The interceptor that is added last runs first.
+        server.intercept(new RequestTimeInterceptor(calls, core.requestQuotas()));
+        server.intercept(new AddressLimitInterceptor());
         server.intercept(new AuthenticationInterceptor(connections, calls));
         server.intercept(new ErrorCountInterceptor(core.stats().requests()));
         server.intercept(stuckShards);

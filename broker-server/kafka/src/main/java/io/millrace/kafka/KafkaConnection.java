@@ -55,7 +55,8 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     /** Set while a quota throttles the client, which delays its next request. */
     private Loop.@Nullable Timer throttle;
 
-    private State state = State.OPEN;
+    private long throttledUntilMs = Long.MIN_VALUE;
+ private State state = State.OPEN;
     private final RequestLog requestLog;
 
     // What held later requests back, for the request log.
@@ -227,11 +228,15 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     }
 
     /**
-     * Enforces the throttle, which a client may ignore (KIP-219). It is known when a Produce starts or a Fetch ends.
+     * Enforces the throttle, which a client may ignore (KIP-219). It is known when a request starts or ends.
      */
     private void applyThrottle(RequestContext context) {
         int throttleMs = context.takeThrottleMs();
-        if (throttleMs > 0 && state != State.CLOSED) {
+        if (throttleMs > 0 && state != State.CLOSED && loop.nowMs() + throttleMs > throttledUntilMs) {
+            if (throttle != null) {
+                throttle.cancel();
+            }
+            throttledUntilMs = loop.nowMs() + throttleMs;
             throttle = loop.schedule(throttleMs, () -> {
                 throttle = null;
                 throttleEndNs = System.nanoTime();

@@ -78,7 +78,7 @@ public final class KafkaFrontend {
         AuthorizedGroups groups = server.authorizedGroups();
         AuthorizedOffsets offsets = server.authorizedOffsets();
         AuthorizedTransactions transactions = server.authorizedTransactions();
-        var table = new ApiTable(metadata, server.stats().requests(), server.scheduler());
+        var table = new ApiTable(metadata, server.stats().requests(), server.scheduler(), server.requestQuotas());
 
         new ProduceHandler(records, metadata, security.quotas()).addTo(table);
         new FetchHandler(records, metadata, security.quotas(), config).addTo(table);

@@ -1,4 +1,5 @@
 package io.millrace.node;
+import io.millrace.core.settings.ConnectionSettings;
 
 import io.millrace.common.Address;
 import io.millrace.common.Uuids;
@@ -127,7 +128,7 @@ final class BrokerRole {
         ListenerConfig http = config.httpListener();
         if (http != null) {
             resources.add(new HttpOnlyListener(
-                    http, core.security().authenticatorFor(securityRegistry.of(http.name())), frontends.http()));
+                    http, core.security().authenticatorFor(securityRegistry.of(http.name())), frontends.http(), frontends.connectionLimits()));
         }
     }
 
@@ -194,7 +195,7 @@ final class BrokerRole {
         List<EventLoop> loops = shards.each();
         List<Connector> connectors = loops.stream()
                 .map(loop -> resources.add(
-                        new Connector(loop, securityRegistry.interBroker().outgoing())))
+                        new Connector(loop, securityRegistry.interBroker().outgoing(), ConnectionSettings.socketOption(config, ConnectionSettings.REPLICA_RECEIVE_BUFFER_BYTES))))
                 .toList();
         var threadStats = new ThreadStats(shards.threads(), io.getQueue()::size);
         return new Environment(

@@ -1,4 +1,6 @@
 package io.millrace.node;
+import io.millrace.node.listener.ConnectionLimits;
+import io.millrace.node.listener.EventLoops;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -34,7 +36,7 @@ final class ControllerMonitoring {
 
     /** Serves them if the node has an HTTP listener. Support bundles get the metrics either way. */
     static MetricsEndpoint start(
-            NodeConfig config, ListenerSecurityRegistry securityRegistry, RatisQuorum quorum, ResourceStack resources) {
+            NodeConfig config, ListenerSecurityRegistry securityRegistry, RatisQuorum quorum, EventLoops timer, ResourceStack resources) {
         // Its queue holds one measurement at most.
         ExecutorService diskThread =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-vitals", true));
@@ -53,7 +55,7 @@ final class ControllerMonitoring {
                     securityRegistry.of(listener.name()),
                     new Authorizer(config),
                     () -> quorum.image().version() == 0 ? null : quorum.image().access());
-            resources.add(new HttpOnlyListener(listener, authenticator, frontend));
+            resources.add(new HttpOnlyListener(listener, authenticator, frontend, ConnectionLimits.ofFile(config, timer)));
         }
         return frontend.metrics();
     }

@@ -1,4 +1,5 @@
 package io.millrace.node;
+import io.millrace.node.listener.ConnectionLimits;
 
 import static java.util.Objects.requireNonNull;
 
@@ -122,15 +123,13 @@ final class ControllerRole {
                     addresses.ownAddress(),
                     addresses.founders(),
                     config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS),
-                    config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS));
+                    config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS), config.get(BrokerSettings.CONTROLLER_QUORUM_AUTO_JOIN_ENABLE));
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
                     known,
                     connector,
-                    authenticator(
-                            config,
-                            security,
+                    authenticator(config, security, network,
                             bootstrapCredentials,
                             () -> requireNonNull(applied.get()).get()),
                     log -> new Controller(
@@ -193,17 +192,18 @@ final class ControllerRole {
     /** Null if the listener is open to all. Until metadata has committed, it uses the bootstrap credentials. */
     private static @Nullable ConnectionAuthenticator authenticator(
             NodeConfig config,
-            ListenerSecurity security,
-            List<MetadataRecord> bootstrapCredentials,
+            ListenerSecurity security, EventLoops timer, List<MetadataRecord> bootstrapCredentials,
             Supplier<ClusterImage> applied) {
         var authorizer = new Authorizer(config);
-        if (security.isPlaintext() && !authorizer.isOn()) {
+        if (security.isPlaintext() && !authorizer.isOn() && !ConnectionLimits.barsAnyAddress(config)) {
             return null;
         }
         AccessImage first = AccessRecord.build(bootstrapCredentials);
         return new ControllerAuthenticator(new ListenerAuthenticator(
                 security,
                 authorizer,
-                () -> applied.get().version() == 0 ? first : applied.get().access()));
+                () -> applied.get().version() == 0 ? first : applied.get().access()),
+                // A dynamic config that barred the voters could never be changed again.
+                ConnectionLimits.ofFile(config, timer));
     }
 }

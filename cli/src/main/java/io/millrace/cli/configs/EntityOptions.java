@@ -26,13 +26,13 @@ final class EntityOptions {
     @Option(
             names = "--entity-type",
             paramLabel = "TYPE",
-            description = "topics, brokers, groups, users, clients or broker-loggers.")
+            description = "topics, brokers, groups, users, clients, ips or broker-loggers.")
     private List<String> typeWords = new ArrayList<>();
 
     @Option(names = "--entity-name", paramLabel = "NAME", description = "Which one. Default with --describe: each.")
     private List<String> nameWords = new ArrayList<>();
 
-    @Option(names = "--entity-default", description = "The defaults for all brokers, users or clients.")
+    @Option(names = "--entity-default", description = "The defaults for all brokers, users, clients or ips.")
     private boolean[] defaultFlags = {};
 
     @Option(names = "--topic", paramLabel = "NAME", description = "Short for a type and a name.")
@@ -75,12 +75,12 @@ final class EntityOptions {
         defaultOf(EntityType.CLIENTS);
     }
 
-    @Option(names = "--ip", hidden = true)
+    @Option(names = "--ip", paramLabel = "ADDRESS", description = "Short for a type and a name.")
     void ip(String address) {
         named(EntityType.IPS, address);
     }
 
-    @Option(names = "--ip-defaults", hidden = true)
+    @Option(names = "--ip-defaults", description = "Short for --entity-type ips --entity-default.")
     void ipDefaults(boolean given) {
         defaultOf(EntityType.IPS);
     }
@@ -134,7 +134,7 @@ final class EntityOptions {
         for (int i = 0; i < given.size(); i++) {
             parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new UserClientEntity.Choice(null, false));
         }
-        return new UserClientEntity(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
+        return new UserClientEntity(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS), parts.get(EntityType.IPS));
     }
 
     private List<EntityType> givenTypes() {

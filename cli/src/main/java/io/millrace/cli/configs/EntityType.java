@@ -14,7 +14,7 @@ enum EntityType {
     GROUPS(null),
     USERS(null),
     CLIENTS(null),
-    IPS("Millrace has no quotas on connections, so ips have no settings"),
+    IPS(null),
     CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
     BROKER_LOGGERS(null);
 
@@ -40,7 +40,7 @@ enum EntityType {
     }
 
     boolean hasQuotas() {
-        return this == USERS || this == CLIENTS;
+        return this == USERS || this == CLIENTS || this == IPS;
     }
 
     String plural() {

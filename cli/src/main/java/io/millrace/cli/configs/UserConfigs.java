@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of users and client ids, which are quotas and SCRAM credentials. */
+/** The settings of users, client ids and IP addresses, which are quotas and SCRAM credentials. */
 final class UserConfigs {
     private static final Map<String, ScramMechanism> MECHANISMS = new TreeMap<>(Map.of(
             "SCRAM-SHA-256",
@@ -37,11 +37,10 @@ final class UserConfigs {
     /** Holds either quotas or each credential's iterations. The component names are the keys of --json. */
     record Report(
             UserClientEntity.@Nullable Choice user,
-            UserClientEntity.@Nullable Choice client,
-            Map<String, Long> quotas,
+            UserClientEntity.@Nullable Choice client, UserClientEntity.@Nullable Choice ip, Map<String, Number> quotas,
             Map<String, Integer> credentials) {
         String text() {
-            String whose = " configs for " + new UserClientEntity(user, client).displayName() + " are ";
+            String whose = " configs for " + new UserClientEntity(user, client, ip).displayName() + " are ";
             return OneLine.of(
                     quotas.isEmpty()
                             ? credentials.entrySet().stream()
@@ -64,11 +63,11 @@ final class UserConfigs {
 
     List<Report> describe() {
         var reports = new ArrayList<>(quotas());
-        if (subject.client() == null && !requireNonNull(subject.user()).isDefault()) {
+        if (subject.client() == null && subject.user() != null && !subject.user().isDefault()) {
             var byUser = new LinkedHashMap<UserClientEntity, Map<String, Integer>>();
             for (CredentialListing each : security.credentials().join()) {
                 byUser.computeIfAbsent(
-                                new UserClientEntity(new UserClientEntity.Choice(each.getUser(), false), null),
+                                new UserClientEntity(new UserClientEntity.Choice(each.getUser(), false), null, null),
                                 user -> new TreeMap<>())
                         .put(
                                 each.getMechanism() == ScramMechanism.SCRAM_MECHANISM_SHA_256
@@ -77,7 +76,7 @@ final class UserConfigs {
                                 each.getIterations());
             }
             byUser.keySet().removeIf(user -> !subject.covers(user));
-            byUser.forEach((user, own) -> reports.add(new Report(user.user(), null, Map.of(), own)));
+            byUser.forEach((user, own) -> reports.add(new Report(user.user(), null, null, Map.of(), own)));
         }
         return reports;
     }
@@ -93,9 +92,13 @@ final class UserConfigs {
         } else {
             alterQuota(set, delete);
         }
-        String kind = subject.user() == null ? "client" : "user";
-        String name = requireNonNull(subject.user() == null ? subject.client() : subject.user())
-                .name();
+        if (subject.ip() != null) {
+            return confirmation("ip", subject.ip().name());
+        }
+        return subject.user() == null ? confirmation("client", requireNonNull(subject.client()).name()) : confirmation("user", subject.user().name());
+    }
+
+    private static String confirmation(String kind, @Nullable String name) {
         return name == null
                 ? "Completed updating default config for " + kind + "s in the cluster."
                 : "Completed updating config for " + kind + " " + name + ".";
@@ -123,17 +126,9 @@ final class UserConfigs {
     }
 
     private void alterQuota(Map<String, String> set, List<String> delete) {
-        var rates = new HashMap<String, Long>();
+        var rates = new HashMap<String, Double>();
         set.forEach((key, text) -> rates.put(key, rate(key, text)));
-        if (!delete.isEmpty()) {
-            var unset = new ArrayList<>(delete);
-            quotas().forEach(report -> unset.removeAll(report.quotas().keySet()));
-            require(
-                    unset.isEmpty(),
-                    "Invalid config(s): " + String.join(",", unset)
-                            + ". Only what is set can be deleted; see --describe");
-        }
-        CommandErrors.awaitChange(security.alterQuota(subject.toMessage(), rates, delete));
+        CommandErrors.awaitChange(security.alterFractionalQuota(subject.toMessage(), rates, delete));
     }
 
     private List<Report> quotas() {
@@ -141,19 +136,21 @@ final class UserConfigs {
         for (QuotaListing each : security.quotas().join()) {
             UserClientEntity owner = UserClientEntity.of(each.getSubject());
             if (subject.covers(owner)) {
-                reports.add(new Report(owner.user(), owner.client(), new TreeMap<>(each.getRatesMap()), Map.of()));
+                var rates = new TreeMap<String, Number>(each.getRatesMap());
+                rates.putAll(each.getFractionalRatesMap());
+                reports.add(new Report(owner.user(), owner.client(), owner.ip(), rates, Map.of()));
             }
         }
         return reports;
     }
 
     /** The error omits the value, which is a password if the key is a misspelt SCRAM mechanism. */
-    private static long rate(String key, String text) {
+    private static double rate(String key, String text) {
         try {
-            return new BigDecimal(text).longValueExact();
-        } catch (NumberFormatException | ArithmeticException e) {
+            return new BigDecimal(text).doubleValue();
+        } catch (NumberFormatException e) {
             throw new CommandFailure("Cannot set " + key
-                    + ": producer_byte_rate and consumer_byte_rate take a whole number, and a user's credentials are "
+                    + ": a quota such as producer_byte_rate takes a number, and a user's credentials are "
                     + String.join(" and ", MECHANISMS.keySet()));
         }
     }

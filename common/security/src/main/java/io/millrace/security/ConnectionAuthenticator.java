@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Authenticates connections to the controller listener. It names no Netty type, since Ratis shades Netty. */
 public interface ConnectionAuthenticator {
+    /** Whether the address may connect at all. */
+    boolean admits(InetSocketAddress caller);
+
     /** Null without TLS. */
     @Nullable
     SSLEngine newEngine();

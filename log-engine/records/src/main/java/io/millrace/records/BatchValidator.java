@@ -35,7 +35,7 @@ public final class BatchValidator {
 
         Compression required = rules.requiredCompression();
         if (required != null && required != batch.compression()) {
-            batch = Codecs.recompress(batch, required, rules.maxBatchBytes(), checkpoint);
+            batch = Codecs.recompress(batch, required, rules.levels(), rules.maxBatchBytes(), checkpoint);
         }
         if (rules.timestampType() == TimestampType.LOG_APPEND_TIME) {
             batch.stampAppendTime(nowMs);
@@ -89,6 +89,9 @@ public final class BatchValidator {
         long maxTimestamp = RecordBatch.NO_TIMESTAMP;
         try (RecordCursor cursor = batch.records(checkpoint)) {
             for (int index = 0; cursor.next(); index++) {
+                if (cursor.sizeInBytes() > rules.maxDecompressedRecordBytes() && batch.compression() != Compression.NONE) {
+                    throw invalid("Record " + index + " has " + cursor.sizeInBytes() + " bytes when decompressed, and max.decompressed.message.bytes is " + rules.maxDecompressedRecordBytes());
+                }
                 if (cursor.offset() != index) {
                     throw invalid("Record " + index + " has offset delta " + cursor.offset());
                 }

@@ -21,6 +21,11 @@ import org.xerial.snappy.SnappyOutputStream;
 final class Codecs {
     private static final int GZIP_BUFFER_BYTES = 8 * 1024;
 
+    /** From this level on, zstd's own choice of window and tables takes up to 700 MB of native memory for a stream. */
+    private static final int FIRST_LARGE_ZSTD_LEVEL = 17;
+
+    private static final int MAX_ZSTD_LOG = 22;
+
     private Codecs() {}
 
     static InputStream decompress(Compression compression, ByteBuffer payload) {
@@ -40,11 +45,11 @@ final class Codecs {
     }
 
     /** A copy of the batch in another codec, refused as soon as it outgrows the limit. */
-    static RecordBatch recompress(RecordBatch batch, Compression compression, int maxBytes, Runnable checkpoint) {
+    static RecordBatch recompress(RecordBatch batch, Compression compression, CompressionLevels levels, int maxBytes, Runnable checkpoint) {
         var sink = new BatchSink(maxBytes);
         sink.reserve(RecordBatch.HEADER_BYTES).put(batch.bytes().limit(RecordBatch.HEADER_BYTES));
         try (var records = new RecordInput(batch, checkpoint);
-                OutputStream out = compress(compression, sink)) {
+                OutputStream out = compress(compression, levels, sink)) {
             records.transferTo(out);
         } catch (IOException e) {
             throw new UncheckedIOException("Compressing in memory failed", e);
@@ -61,18 +66,37 @@ final class Codecs {
                 : new InvalidBatchException(BatchFault.INVALID_RECORD, "The records cannot be decompressed", cause);
     }
 
-    static OutputStream compress(Compression compression, OutputStream sink) throws IOException {
+    static OutputStream compress(Compression compression, CompressionLevels levels, OutputStream sink) throws IOException {
         try {
             return switch (compression) {
                 case NONE -> sink;
-                case GZIP -> new GZIPOutputStream(sink, GZIP_BUFFER_BYTES);
+                case GZIP -> new LeveledGzipStream(sink, levels.gzip());
                 case SNAPPY -> new SnappyOutputStream(sink);
-                case LZ4 -> new LZ4FrameOutputStream(sink, LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB);
-                case ZSTD -> new ZstdOutputStreamNoFinalizer(sink, RecyclingBufferPool.INSTANCE);
+                case LZ4 -> lz4Frame(sink, levels.lz4());
+                case ZSTD -> zstdFrame(sink, levels.zstd());
             };
         } catch (LinkageError | SnappyError e) {
             throw unavailable(compression, e);
         }
+    }
+
+    /** As in Kafka, the default level stands for the fast compressor, and any other for LZ4 HC. */
+    private static OutputStream lz4Frame(OutputStream sink, int level) throws IOException {
+        LZ4Factory factory = LZ4Factory.fastestInstance();
+        return new LZ4FrameOutputStream(
+                sink,
+                LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB,
+                -1,
+                level == CompressionLevels.DEFAULT.lz4() ? factory.fastCompressor() : factory.highCompressor(level),
+                XXHashFactory.fastestInstance().hash32(),
+                LZ4FrameOutputStream.FLG.Bits.BLOCK_INDEPENDENCE);
+    }
+
+    private static OutputStream zstdFrame(OutputStream sink, int level) throws IOException {
+        var out = new ZstdOutputStreamNoFinalizer(sink, RecyclingBufferPool.INSTANCE, level);
+        return level < FIRST_LARGE_ZSTD_LEVEL
+                ? out
+                : out.setWindowLog(MAX_ZSTD_LOG).setChainLog(MAX_ZSTD_LOG).setHashLog(MAX_ZSTD_LOG);
     }
 
     /** Java consumers stop at the end of the first frame, so records in a second one must not count. */
@@ -87,6 +111,13 @@ final class Codecs {
     private static InvalidBatchException unavailable(Compression compression, Error cause) {
         return new InvalidBatchException(
                 BatchFault.UNSUPPORTED_COMPRESSION, "The " + compression + " library cannot be loaded", cause);
+    }
+
+    private static final class LeveledGzipStream extends GZIPOutputStream {
+        LeveledGzipStream(OutputStream sink, int level) throws IOException {
+            super(sink, GZIP_BUFFER_BYTES);
+            def.setLevel(level);
+        }
     }
 
     private static final class BufferStream extends InputStream {

@@ -45,7 +45,13 @@ public final class Compaction {
     private @Nullable CompactionFilter filter;
     private @Nullable SegmentDraft draft;
     private @Nullable NavigableSet<Long> snapshotOffsets;
+    /** The segment that is being mapped or copied, which may take several steps. */
+    private @Nullable StableBatchReader reader;
+
+    private int nextToMap;
     private int nextSegment;
+    private boolean isDrafted;
+    private long stepBytes;
     private boolean isFinished;
     private volatile boolean isCancelled;
 
@@ -57,23 +63,42 @@ public final class Compaction {
     }
 
     /**
-     * Writes the next replacement segment, if there is one. Blocks for long, and runs beside the log's other tasks.
+     * Works on the next replacement segment until it {@link #isDrafted}, or until about {@code maxBytes} have been read
+     * and written. Blocks for long, and runs beside the log's other tasks. No file is held between two steps.
      *
      * @throws LogChangedException if the pass was cancelled
      */
-    public void draft() throws IOException {
+    public void draft(long maxBytes) throws IOException {
+        stepBytes = 0;
         try {
             if (filter == null) {
-                filter = buildOffsetMap();
+                filter = newFilter();
             }
-            while (draft == null && hasMoreFor(filter)) {
-                draftNext(filter);
+            while (nextToMap < plan.cleanableCount() && stepBytes < maxBytes) {
+                mapKeys(filter, maxBytes);
+            }
+            while (!isDrafted && stepBytes < maxBytes) {
+                if (hasMoreFor(filter)) {
+                    copy(filter, maxBytes);
+                } else {
+                    isDrafted = true;
+                }
             }
         } catch (IOException | InvalidBatchException e) {
             discardDraft();
             checkNotCancelled();
             throw new IOException("Cannot compact " + directory.path() + ": " + e.getMessage(), e);
         }
+    }
+
+    /** Whether {@link #install} comes next. */
+    public boolean isDrafted() {
+        return isDrafted;
+    }
+
+    /** What the last {@link #draft} read and wrote. */
+    public long stepBytes() {
+        return stepBytes;
     }
 
     /**
@@ -89,7 +114,8 @@ public final class Compaction {
         CompactionFilter used = requireNonNull(filter);
         SegmentDraft ready = draft;
         draft = null;
-        isFinished = !hasMoreFor(used);
+ isDrafted = false;
+ isFinished = !hasMoreFor(used);
         IoTask commit = ready == null ? log::checkUsable : log.replaceSegments(ready.segment(), () -> commit(ready));
         return !isFinished
                 ? commit
@@ -105,6 +131,10 @@ public final class Compaction {
 
     public boolean isFinished() {
         return isFinished;
+    }
+
+    public boolean isCancelled() {
+        return isCancelled;
     }
 
     /** Any thread may call it. */
@@ -134,54 +164,66 @@ public final class Compaction {
         ready.commit();
     }
 
-    private CompactionFilter buildOffsetMap() throws IOException {
+    private CompactionFilter newFilter() throws IOException {
         var atOrigin = LogState.rebuild(resources, directory, new Segments(plan.segments()), originOffset());
-        var keyFilter = new CompactionFilter(
-                plan.rules(),
-                plan.offsetMapBytes(),
-                plan.cleanedOffset(),
-                atOrigin.producers().inTransaction());
-        for (int at = 0; at < plan.cleanableCount(); at++) {
-            if (plan.segments().get(at).endOffset() > plan.cleanedOffset() && !buildOffsetMap(keyFilter, at)) {
-                break;
-            }
-        }
-        return keyFilter;
+        return new CompactionFilter(
+                plan.rules(), plan.offsetMapBytes(), plan.cleanedOffset(), atOrigin.producers().inTransaction());
     }
 
-    private boolean buildOffsetMap(CompactionFilter keyFilter, int segmentIndex) throws IOException {
-        try (StableBatchReader batches = batchesOf(segmentIndex)) {
-            while (batches.hasNext()) {
-                checkNotCancelled();
-                if (!keyFilter.mapKeys(batches.next(), batches.isAborted())) {
-                    return false;
+    /** Adds one segment's keys to the offset map, as far as this step allows. */
+    private void mapKeys(CompactionFilter keyFilter, long maxBytes) throws IOException {
+        boolean hasRoom = true;
+        if (plan.segments().get(nextToMap).endOffset() > plan.cleanedOffset()) {
+            try (StableBatchReader batches = batchesOf(nextToMap)) {
+                while (hasRoom && batches.hasNext()) {
+                    if (stepBytes >= maxBytes) {
+                        return;
+                    }
+                    hasRoom = keyFilter.mapKeys(read(batches), batches.isAborted());
                 }
             }
         }
-        return true;
+        reader = null;
+        nextToMap = hasRoom ? nextToMap + 1 : plan.cleanableCount();
     }
 
-    private void draftNext(CompactionFilter keyFilter) throws IOException {
+    /** Copies what stays of one segment into the draft, as far as this step allows. */
+    private void copy(CompactionFilter keyFilter, long maxBytes) throws IOException {
         checkNotCancelled();
-        var next = new SegmentDraft(
-                resources, directory, log.settings(), source().baseOffset(), directory.compactionDraft());
-        draft = next;
-        do {
-            try (StableBatchReader batches = batchesOf(nextSegment)) {
-                while (batches.hasNext()) {
-                    checkNotCancelled();
-                    RecordBatch batch = batches.next();
-                    next.add(batch, keyFilter.filter(batch, batches.isAborted()));
+        if (draft == null) {
+            draft = new SegmentDraft(resources, directory, log.settings(), source().baseOffset(), directory.compactionDraft());
+        }
+        SegmentDraft next = draft;
+        try (StableBatchReader batches = batchesOf(nextSegment)) {
+            while (batches.hasNext()) {
+                if (stepBytes >= maxBytes) {
+                    return;
                 }
+                RecordBatch batch = read(batches);
+                RecordBatch rest = keyFilter.filter(batch, batches.isAborted());
+                next.add(batch, rest);
+                stepBytes += rest == null ? 0 : rest.sizeInBytes();
             }
-            next.endSource(source());
-            nextSegment++;
-        } while (hasMoreFor(keyFilter) && next.hasRoomFor(source(), plan.policy()));
+        }
+        reader = null;
+        next.endSource(source());
+        nextSegment++;
+        if (hasMoreFor(keyFilter) && next.hasRoomFor(source(), plan.policy())) {
+            return;
+        }
         if (next.differsFromSources()) {
             next.seal();
+            isDrafted = true;
         } else {
             discardDraft();
         }
+    }
+
+    private RecordBatch read(StableBatchReader batches) throws IOException {
+        checkNotCancelled();
+        RecordBatch batch = batches.next();
+        stepBytes += batch.sizeInBytes();
+        return batch;
     }
 
     private void discardDraft() throws IOException {
@@ -205,8 +247,10 @@ public final class Compaction {
     }
 
     private StableBatchReader batchesOf(int segmentIndex) throws IOException {
-        return new StableBatchReader(
-                plan.segments().subList(segmentIndex, plan.segments().size()));
+        if (reader == null) {
+            reader = new StableBatchReader(plan.segments().subList(segmentIndex, plan.segments().size()));
+        }
+        return reader;
     }
 
     private void checkNotCancelled() throws LogChangedException {

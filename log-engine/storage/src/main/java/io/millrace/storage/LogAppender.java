@@ -149,7 +149,7 @@ final class LogAppender {
                         own.segmentMs(),
                         own.segmentJitterMs(),
                         own.indexIntervalBytes(),
-                        own.producerExpirationMs())
+                        own.producerExpirationMs(), own.deleteDelayMs())
                 : own;
     }
 

@@ -156,7 +156,9 @@ public final class LogRecovery {
 
     /** Removes the segments that lie wholly below the log start offset, and returns the base offsets of the others. */
     private List<Long> finishDeletion() throws IOException {
-        List<Long> all = directory.segmentOffsets();
+        List<String> names = directory.disk().list(directory.path());
+        resources.delayedDeletions().deleteLeftovers(directory.path(), names);
+        List<Long> all = PartitionDirectory.offsetsAmong(names, PartitionDirectory.SEGMENT);
         int below = (int) all.stream().filter(base -> base <= startOffset).count() - 1;
         if (below <= 0) {
             return all;

@@ -126,7 +126,8 @@ public final class LogStart {
         log.onOriginMoved(origin);
         return () -> {
             log.checkUsable();
-            directory.removeBelow(origin);
+ delayDeletionBelow(origin);
+ directory.removeBelow(origin);
         };
     }
 
@@ -141,6 +142,17 @@ public final class LogStart {
 
     void resetTo(long offset) {
         startOffset = offset;
+    }
+
+    private void delayDeletionBelow(long origin) throws IOException {
+        long delayMs = log.settings().deleteDelayMs();
+        if (resources.delayedDeletions().shouldDelay(delayMs)) {
+            for (long base : directory.segmentOffsets()) {
+                if (base < origin) {
+                    resources.delayedDeletions().delay(directory.segment(base), directory.delayed(base), delayMs);
+                }
+            }
+        }
     }
 
     private long msUntilExpiry(Segment segment, CleanupPolicy policy) {

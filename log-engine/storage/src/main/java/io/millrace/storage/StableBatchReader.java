@@ -1,4 +1,5 @@
 package io.millrace.storage;
+import org.jspecify.annotations.Nullable;
 
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.producer.AbortedTransaction;
@@ -16,23 +17,28 @@ import java.util.Set;
 final class StableBatchReader implements AutoCloseable {
     private final Deque<AbortedTransaction> ahead;
     private final Set<Long> abortingProducers = new HashSet<>();
-    private final BatchScanner scanner;
+    private final Segment segment;
+    private @Nullable BatchScanner scanner;
+    private long nextOffset;
     private boolean isAborted;
 
     /** Reads the first of these segments. The later ones are searched for the markers of its open transactions. */
     StableBatchReader(List<Segment> segments) throws IOException {
-        Segment segment = segments.get(0);
+        segment = segments.get(0);
+ nextOffset = segment.baseOffset();
         ahead = new ArrayDeque<>(
                 new AbortedTransactionSearch(segments, segment.baseOffset(), segment.endOffset()).run());
-        scanner = segment.scanFrom(segment.baseOffset());
+        
     }
 
-    boolean hasNext() {
-        return scanner.hasNext();
-    }
+    boolean hasNext() throws IOException { return scanner().hasNext(); }
 
     RecordBatch next() throws IOException {
-        RecordBatch header = scanner.nextHeader();
+        RecordBatch header = scanner().nextHeader();
+        while (header.nextOffset() <= nextOffset) { // The index is sparse, so a reopened scanner starts early.
+            header = scanner().nextHeader();
+        }
+        nextOffset = header.nextOffset();
         while (!ahead.isEmpty() && ahead.element().firstOffset() <= header.baseOffset()) {
             abortingProducers.add(ahead.remove().producerId());
         }
@@ -40,7 +46,7 @@ final class StableBatchReader implements AutoCloseable {
             abortingProducers.remove(header.producerId());
         }
         isAborted = header.isTransactional() && abortingProducers.contains(header.producerId());
-        return scanner.wholeBatch();
+        return scanner().wholeBatch();
     }
 
     /** Whether the batch that {@link #next} returned last is aborted. */
@@ -48,8 +54,19 @@ final class StableBatchReader implements AutoCloseable {
         return isAborted;
     }
 
+    /** Releases the file. If batches are left, the next read opens it again and continues with them. */
     @Override
     public void close() {
-        scanner.close();
+        if (scanner != null) {
+            scanner.close();
+            scanner = null;
+        }
+    }
+
+    private BatchScanner scanner() throws IOException {
+        if (scanner == null) {
+            scanner = segment.scanFrom(nextOffset);
+        }
+        return scanner;
     }
 }

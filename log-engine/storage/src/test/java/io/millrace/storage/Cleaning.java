@@ -22,6 +22,9 @@ import java.util.TreeMap;
 
 /** Drives a log's cleaning as its owner would, and reads the log as a consumer would. */
 public final class Cleaning {
+    /** A few batches, so that every pass is resumed in the middle of segments. */
+    private static final int STEP_BYTES = 200;
+
     static final long NEVER = Long.MAX_VALUE;
     static final long KEEP_TOMBSTONES_MS = 1000;
     public static final CleanupPolicy COMPACT = new CleanupPolicy(false, -1, -1, true, KEEP_TOMBSTONES_MS, 0, 0, NEVER);
@@ -55,7 +58,9 @@ public final class Cleaning {
             return false;
         }
         while (!pass.isFinished()) {
-            pass.draft();
+            do {
+                pass.draft(STEP_BYTES);
+            } while (!pass.isDrafted());
             pass.install(goals.purgeOffset()).run();
         }
         pass.close();

@@ -190,7 +190,7 @@ class CompactionTest {
             write("a=2", "a=3");
             write("a=4");
             Compaction pass = broker.log().compactor().begin(goals(), 1024);
-            pass.draft();
+            pass.draft(Long.MAX_VALUE);
             event.run();
 
             assertThat(pass.install(purgeOffset)).isNull();

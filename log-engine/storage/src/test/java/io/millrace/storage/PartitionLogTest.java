@@ -93,7 +93,7 @@ class PartitionLogTest {
 
     @Test
     void jitterRollsEachSegmentAtAnotherAgeWithinItsBound() throws IOException {
-        log.configure(new LogSettings(1 << 20, 20, 10, 4096, Long.MAX_VALUE));
+        log.configure(new LogSettings(1 << 20, 20, 10, 4096, Long.MAX_VALUE, 0));
         for (int timestamp = 0; timestamp < 400; timestamp++) {
             log.appendAsLeader(timed(Compression.NONE, timestamp), 0);
         }

@@ -8,12 +8,12 @@ import org.pcollections.TreePMap;
 public record AccessImage(
         AclSet acls,
         TreePMap<ScramUser, ScramCredential> credentials,
-        TreePMap<QuotaEntity, TreePMap<QuotaKind, Long>> quotas) {
+        TreePMap<QuotaEntity, TreePMap<QuotaKind, Double>> quotas) {
     public static final AccessImage EMPTY = new AccessImage(AclSet.NONE, TreePMap.empty(), TreePMap.empty());
 
-    /** In bytes a second; 0 if exactly this entity has no quota. Defaults are not consulted. */
-    public long quota(QuotaEntity entity, QuotaKind kind) {
-        return quotas.getOrDefault(entity, TreePMap.empty()).getOrDefault(kind, 0L);
+    /** 0 if exactly this entity has no quota. Defaults are not consulted. */
+    public double quota(QuotaEntity entity, QuotaKind kind) {
+        return quotas.getOrDefault(entity, TreePMap.empty()).getOrDefault(kind, 0.0);
     }
 
     public AccessImage with(Acl acl, boolean isPresent) {
@@ -25,9 +25,9 @@ public record AccessImage(
                 acls, credential == null ? credentials.minus(user) : credentials.plus(user, credential), quotas);
     }
 
-    public AccessImage with(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) {
-        TreePMap<QuotaKind, Long> own = quotas.getOrDefault(entity, TreePMap.empty());
-        own = bytesPerSecond == 0 ? own.minus(kind) : own.plus(kind, bytesPerSecond);
+    public AccessImage with(QuotaEntity entity, QuotaKind kind, double rate) {
+        TreePMap<QuotaKind, Double> own = quotas.getOrDefault(entity, TreePMap.empty());
+        own = rate == 0 ? own.minus(kind) : own.plus(kind, rate);
         return new AccessImage(acls, credentials, own.isEmpty() ? quotas.minus(entity) : quotas.plus(entity, own));
     }
 }

@@ -56,7 +56,7 @@ final class MetadataHeapLimits {
                         .mapToLong(user -> user.name().length())
                         .sum()
                 + after.quotas().keySet().stream()
-                        .flatMap(entity -> Stream.of(entity.user(), entity.clientId()))
+                        .flatMap(entity -> Stream.of(entity.user(), entity.clientId(), entity.ip()))
                         .mapToLong(part -> requireNonNullElse(part.name(), "").length())
                         .sum();
         return check(image, "ACLs, credentials and quotas", entries * HEAP_BYTES_PER_ENTRY + chars);

@@ -16,6 +16,7 @@ public enum FeatureGate {
     /** Release 0.1.0 would take the ciphertext for the password. */
     ENCRYPTED_PASSWORDS("Encrypting a password that is set at run time", FeatureLevel.V2),
 
+    OTHER_QUOTAS("A quota on request time, topic changes or connections", FeatureLevel.V2),
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
 

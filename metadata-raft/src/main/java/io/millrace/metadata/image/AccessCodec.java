@@ -62,7 +62,15 @@ public final class AccessCodec {
     static StoredQuota.Builder storeQuota(AccessRecord.QuotaChanged changed) {
         var stored = StoredQuota.newBuilder()
                 .setKind(StoredQuota.Kind.valueOf(changed.kind().name()))
-                .setBytesPerSecond(changed.bytesPerSecond());
+                ;
+        if (changed.kind().isByteRate()) {
+            stored.setBytesPerSecond((long) changed.rate());
+        } else {
+            stored.setRate(changed.rate());
+        }
+        if (changed.entity().ip().isPresent()) {
+            stored.setIp(store(changed.entity().ip()));
+        }
         if (changed.entity().user().isPresent()) {
             stored.setUser(store(changed.entity().user()));
         }
@@ -109,11 +117,11 @@ public final class AccessCodec {
         if (stored.getKind() == StoredQuota.Kind.UNRECOGNIZED) {
             throw fromNewerRelease();
         }
+        QuotaKind kind = QuotaKind.valueOf(stored.getKind().name());
         return new AccessRecord.QuotaChanged(
-                new QuotaEntity(
-                        load(stored.hasUser(), stored.getUser()), load(stored.hasClientId(), stored.getClientId())),
-                QuotaKind.valueOf(stored.getKind().name()),
-                stored.getBytesPerSecond());
+                new QuotaEntity(load(stored.hasUser(), stored.getUser()), load(stored.hasClientId(), stored.getClientId()), load(stored.hasIp(), stored.getIp())),
+                kind,
+                kind.isByteRate() ? (double) stored.getBytesPerSecond() : stored.getRate());
     }
 
     private static QuotaEntity.Part load(boolean isPresent, StoredQuota.Part stored) {

@@ -71,7 +71,7 @@ public sealed interface AccessRecord extends MetadataRecord {
     }
 
     /** A rate of 0 removes the quota. */
-    record QuotaChanged(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) implements AccessRecord {
+    record QuotaChanged(QuotaEntity entity, QuotaKind kind, double rate) implements AccessRecord {
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
@@ -79,12 +79,12 @@ public sealed interface AccessRecord extends MetadataRecord {
 
         @Override
         public int requiredLevel() {
-            return FeatureLevel.V1;
+            return kind.isByteRate() && !entity.ip().isPresent() ? FeatureLevel.V1 : FeatureLevel.V2;
         }
 
         @Override
         public AccessImage applyTo(AccessImage before) {
-            return before.with(entity, kind, bytesPerSecond);
+            return before.with(entity, kind, rate);
         }
     }
 }

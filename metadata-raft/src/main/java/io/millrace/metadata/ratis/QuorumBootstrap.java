@@ -213,18 +213,34 @@ final class QuorumBootstrap {
         }
         observedMs = clockMs.getAsLong();
         Map<Address, VoterIntroduction> answers = queryPeers(Wish.OBSERVE);
-        observedLeader = answers.entrySet().stream()
+        Address leader = answers.entrySet().stream()
                 .filter(answer -> isLeader(answer.getValue()))
                 .map(Map.Entry::getKey)
                 .findAny()
                 .orElse(null);
-        if (observedLeader == null) {
+        observedLeader = leader;
+ if (leader == null) {
             helpToFinishChange(answers.values());
             warnPeriodically("No leader of the quorum answers among " + known.addresses(false));
+        } else if (settings.autoJoin()) {
+            autoJoin(leader);
         } else if (!group.hasLog() && known.voters().containsAddresses(settings.nodeId())) {
             warnPeriodically(
                     "Node " + settings.nodeId() + " is a voter, but its log is gone. Run kafka-metadata-quorum.sh"
                             + " remove-controller and then add-controller for it");
+        }
+    }
+
+    /** As in KIP-853, a voter that has lost its log is removed first, and is added again at a later poll. */
+    private void autoJoin(Address leader) {
+        boolean isVoter = known.voters().containsAddresses(settings.nodeId());
+        if (isVoter && group.hasLog()) {
+            return;
+        }
+        VoterIntroduction answer = queryClient.ask(leader, isVoter ? Wish.REMOVE_ME : Wish.ADD_ME);
+        if (answer == null || !answer.getWishGranted()) {
+            warnPeriodically("Node " + settings.nodeId() + " has asked to join the quorum, and is not a voter yet."
+                    + " The leader must be able to reach it at " + settings.ownAddress());
         }
     }
 

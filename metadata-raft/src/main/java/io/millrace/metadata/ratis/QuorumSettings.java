@@ -12,6 +12,7 @@ import java.util.UUID;
  * @param founders the initial voters, including this node; empty if it was formatted to be added later
  * @param snapshotEntries how many log entries may follow a snapshot before the next is taken
  * @param leaderTimeoutMs the minimum election timeout
+ * @param autoJoin whether this node asks to be added whenever it is not a voter
  */
 public record QuorumSettings(
         String clusterId,
@@ -21,7 +22,7 @@ public record QuorumSettings(
         Address ownAddress,
         Map<Integer, Address> founders,
         long snapshotEntries,
-        long leaderTimeoutMs) {
+        long leaderTimeoutMs, boolean autoJoin) {
     /** A follower that has not responded for longer has missed a heartbeat. Ratis sends two in an election timeout. */
     long silentMs() {
         return leaderTimeoutMs / 2 + 250;

@@ -214,7 +214,7 @@ public final class ConfigAdmin {
     private Outcome<Done> checkListeners(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {
         NodeConfig before = node.get();
         return Stream.concat(own.keySet().stream(), edited.keySet().stream())
-                .filter(key -> resource.type() == ConfigResource.Type.BROKER)
+                .filter(key -> resource.type() == ConfigResource.Type.BROKER && !ListenerKeys.isConnectionLimit(key))
                 .filter(key -> !Objects.equals(own.get(key), edited.get(key)))
                 .flatMap(key -> Stream.ofNullable(ListenerKeys.listenerOf(key))
                         // The configs of a listener that has been removed can still be deleted.

@@ -1,4 +1,6 @@
 package io.millrace.core.admin;
+import io.millrace.core.security.RequestQuotas;
+import java.util.Set;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
@@ -41,20 +43,46 @@ public final class TopicAdmin {
     private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
     private final Supplier<UUID> newIds;
+ private final RequestQuotas quotas;
+ private final boolean hasStrictQuota;
     /** Bounded by the controller link's limit on pending calls. */
-    private final Map<String, CompletableFuture<Outcome<Topic>>> creationsInFlight = new ConcurrentHashMap<>();
+    private final Map<String, CompletableFuture<Outcome<Topic>>> creationsInFlight;
 
     public TopicAdmin(
             Supplier<NodeConfig> config,
             TopicDefaults defaults,
             ControllerClient controller,
             Supplier<ClusterImage> image,
-            Supplier<UUID> newIds) {
+            Supplier<UUID> newIds, RequestQuotas quotas) {
         this.defaults = defaults;
         this.newIds = newIds;
         this.config = config;
         this.controller = controller;
         this.image = image;
+        this.quotas = quotas;
+        this.hasStrictQuota = true;
+        this.creationsInFlight = new ConcurrentHashMap<>();
+    }
+
+    private TopicAdmin(TopicAdmin strict) {
+        this.defaults = strict.defaults;
+        this.newIds = strict.newIds;
+        this.config = strict.config;
+        this.controller = strict.controller;
+        this.image = strict.image;
+        this.quotas = strict.quotas;
+        this.hasStrictQuota = false;
+        this.creationsInFlight = strict.creationsInFlight;
+    }
+
+    /** For a client from before KIP-599: over its {@code controller_mutation_rate}, it is throttled but not refused. */
+    public TopicAdmin withPermissiveQuota() {
+        return new TopicAdmin(this);
+    }
+
+    /** How long the caller must wait after changes with these results. A strict quota throttles only when it refuses. */
+    public int throttleMs(Permissions permissions, Set<ErrorCode> results) {
+        return hasStrictQuota && !results.contains(ErrorCode.THROTTLING_QUOTA_EXCEEDED) ? 0 : quotas.mutationThrottleMs(permissions);
     }
 
     public CompletableFuture<Outcome<CreatedTopic>> create(
@@ -74,7 +102,7 @@ public final class TopicAdmin {
                                 .and(wellFormed)
                                 .then(() -> TopicNames.isReserved(name)
                                         ? reserved(name)
-                                        : createAny(wanted, validateOnly, timeoutMs)))
+                                        : quotas.mutate(permissions, validateOnly ? 0 : partitionsToCreate(wanted), hasStrictQuota, () -> createAny(wanted, validateOnly, timeoutMs))))
                 .thenApply(outcome -> outcome.map(created ->
                         permissions.maySeeConfigsOf(ConfigResource.topic(name)) ? created : created.withoutConfig()));
     }
@@ -128,7 +156,15 @@ public final class TopicAdmin {
         }
         return permissions
                 .toCreateTopic(name)
-                .then(() -> createOnce(TopicSpec.withDefaults(name), permissions.source()));
+                .then(() -> {
+                    TopicSpec wanted = TopicSpec.withDefaults(name);
+                    int partitions = creationsInFlight.containsKey(name) ? 0 : partitionsToCreate(wanted);
+                    return quotas.mutate(permissions, partitions, true, () -> createOnce(wanted, permissions.source()));
+                })
+                // Producers and consumers do not expect the quota's error here, and retry this one.
+                .thenApply(created -> created.error() == ErrorCode.THROTTLING_QUOTA_EXCEEDED
+                        ? Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, created.message())
+                        : created);
     }
 
     /**
@@ -169,7 +205,7 @@ public final class TopicAdmin {
                 .unless(validateOnly)
                 .record(permissions
                         .onTopic(TopicAction.ADD_PARTITIONS, name)
-                        .then(() -> addPartitions(name, total, assignments, validateOnly, timeoutMs)));
+                        .then(() -> quotas.mutate(permissions, validateOnly ? 0 : partitionsToAdd(name, total), hasStrictQuota, () -> addPartitions(name, total, assignments, validateOnly, timeoutMs))));
     }
 
     private CompletableFuture<Outcome<Integer>> addPartitions(
@@ -192,7 +228,7 @@ public final class TopicAdmin {
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, String name, int timeoutMs) {
-        return audited(permissions, name, permissions.toDeleteTopic(name).then(() -> deleteByName(name, timeoutMs)));
+        return audited(permissions, name, permissions.toDeleteTopic(name).then(() -> quotas.mutate(permissions, partitionsOf(image.get().topic(name)), hasStrictQuota, () -> deleteByName(name, timeoutMs))));
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, UUID id, int timeoutMs) {
@@ -200,7 +236,7 @@ public final class TopicAdmin {
         return audited(
                 permissions,
                 known == null ? Uuids.format(id) : known.name(),
-                permissions.toDeleteTopic(id, image.get()).then(() -> deleteById(id, timeoutMs)));
+                permissions.toDeleteTopic(id, image.get()).then(() -> quotas.mutate(permissions, partitionsOf(known), hasStrictQuota, () -> deleteById(id, timeoutMs))));
     }
 
     private static CompletableFuture<Outcome<DeletedTopic>> audited(
@@ -249,6 +285,22 @@ public final class TopicAdmin {
                 response -> new DeletedTopic(
                         MetadataProtos.uuid(response.getTopic().getId()),
                         response.getTopic().getName()));
+    }
+
+    private int partitionsToCreate(TopicSpec wanted) {
+        if (image.get().topic(wanted.name()) != null) {
+            return 0;
+        }
+        return wanted.assignments().isEmpty() ? orDefault(wanted.partitions(), defaults.partitions()) : wanted.assignments().size();
+    }
+
+    private int partitionsToAdd(String name, int total) {
+        int present = partitionsOf(image.get().topic(name));
+        return present == 0 || total < present ? 0 : total - present;
+    }
+
+    private static int partitionsOf(@Nullable Topic topic) {
+        return topic == null ? 0 : topic.partitions().size();
     }
 
     private Outcome<Topic> lookUp(String name) {

@@ -56,14 +56,17 @@ final class AccessAudit {
                 .audit("AlterQuota", "quota", entity.map(AccessAudit::nameOf).orElse(""))
                 .with(line -> line.addList("quotas", edits, (edit, item) -> {
                     item.add("name", edit.key()).add("op", edit.value() == null ? "DELETE" : "SET");
-                    if (edit.value() != null) {
-                        item.add("value", edit.value().longValue());
+                    Double value = edit.value();
+                    if (value != null && value == Math.rint(value)) {
+                        item.add("value", value.longValue());
+                    } else if (value != null) {
+                        item.add("value", value.toString());
                     }
                 }));
     }
 
     private static String nameOf(QuotaEntity entity) {
-        return Stream.of(nameOf("user", entity.user()), nameOf("client-id", entity.clientId()))
+        return Stream.of(nameOf("user", entity.user()), nameOf("client-id", entity.clientId()), nameOf("ip", entity.ip()))
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(","));
     }

@@ -1,4 +1,5 @@
 package io.millrace.core.security;
+import io.millrace.metadata.features.FinalizedFeatures;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -36,6 +37,10 @@ final class AccessStore {
 
     static boolean fits(@Nullable String name) {
         return name == null || (!name.isEmpty() && name.getBytes(UTF_8).length <= MAX_NAME_BYTES);
+    }
+
+    FinalizedFeatures features() {
+        return image.get().features();
     }
 
     AccessImage known() {

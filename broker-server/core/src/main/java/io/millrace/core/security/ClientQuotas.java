@@ -1,4 +1,5 @@
 package io.millrace.core.security;
+import io.millrace.core.limits.MeterTable;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
@@ -13,58 +14,27 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the quota that applies to a client (KIP-55), and the meter that all clients under it share. Thread-safe. */
+/** Finds the byte rate that applies to a client, and the meter that all clients under it share. Thread-safe. */
 public final class ClientQuotas {
-    private static final int MAX_METERS = 20_000;
-    private static final long SWEEP_INTERVAL_MS = 1000;
-
-    /** Clients share a meter if they agree in the parts, user or client id, that their quota names. */
-    private record Key(QuotaKind kind, QuotaEntity quota, String user, String clientId) {}
-
-    private final Supplier<AccessImage> access;
+    private final QuotaLookup lookup;
     private final int windowCount;
     private final long windowMs;
-    private final Map<Key, QuotaMeter> meters = new ConcurrentHashMap<>();
-    private volatile long nextSweepMs = Long.MIN_VALUE;
+    private final MeterTable<QuotaLookup.Key, QuotaMeter> meters = new MeterTable<>(QuotaLookup.Key::shared);
 
     ClientQuotas(NodeConfig config, Supplier<AccessImage> access) {
-        this.access = access;
+        lookup = new QuotaLookup(access);
         windowCount = config.get(SecuritySettings.QUOTA_WINDOWS);
         windowMs = TimeUnit.SECONDS.toMillis(config.get(SecuritySettings.QUOTA_WINDOW_SECONDS));
     }
 
     /** Null if no quota applies to the client. */
     public @Nullable QuotaMeter meterOf(QuotaKind kind, Caller caller, String clientId, long nowMs) {
-        AccessImage now = access.get();
-        if (now.quotas().isEmpty()) {
+        QuotaLookup.Match match = lookup.find(kind, caller, clientId);
+        if (match == null) {
             return null;
         }
-        String user = caller.user();
-        for (Part userPart : List.of(Part.of(user), Part.DEFAULT, Part.ABSENT)) {
-            for (Part clientPart : List.of(Part.of(clientId), Part.DEFAULT, Part.ABSENT)) {
-                var entity = new QuotaEntity(userPart, clientPart);
-                long rate = now.quota(entity, kind);
-                if (rate > 0) {
-                    String ownId = clientPart.isPresent() && AccessStore.fits(clientId) ? clientId : "";
-                    return meter(new Key(kind, entity, userPart.isPresent() ? user : "", ownId), rate, nowMs);
-                }
-            }
-        }
-        return null;
-    }
-
-    /**
-     * Beyond {@link #MAX_METERS}, new clients share one meter for each quota, so inventing client ids gains nothing.
-     */
-    private QuotaMeter meter(Key key, long rate, long nowMs) {
-        if (meters.size() >= MAX_METERS && nowMs >= nextSweepMs) {
-            nextSweepMs = nowMs + SWEEP_INTERVAL_MS;
-            meters.values().removeIf(meter -> meter.isIdle(nowMs));
-        }
-        boolean hasRoom = meters.size() < MAX_METERS || meters.containsKey(key);
-        QuotaMeter meter = meters.computeIfAbsent(
-                hasRoom ? key : new Key(key.kind(), key.quota(), "", ""),
-                any -> new QuotaMeter(windowCount, windowMs, rate));
+        long rate = (long) match.rate();
+        QuotaMeter meter = meters.get(match.key(), nowMs, () -> new QuotaMeter(windowCount, windowMs, rate));
         meter.setQuota(rate);
         return meter;
     }

@@ -86,13 +86,7 @@ public final class ListenerSecurity {
         return config.get(setting, name);
     }
 
-    /** The listener's own {@code max.connections}. The node's limit applies to all its listeners together. */
-    public int maxConnections() {
-        String key = BrokerSettings.MAX_CONNECTIONS.key();
-        return config.propertiesOf(name).nameOf(key).equals(key)
-                ? Integer.MAX_VALUE
-                : get(BrokerSettings.MAX_CONNECTIONS);
-    }
+    
 
     @Nullable
     ListenerSasl sasl() {

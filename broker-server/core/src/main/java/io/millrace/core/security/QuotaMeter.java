@@ -1,4 +1,5 @@
 package io.millrace.core.security;
+import io.millrace.core.limits.MeterTable;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -7,7 +8,7 @@ import java.util.Deque;
  * Measures the byte rate of the clients that share a quota on this broker. As in Kafka, the rate is taken over several
  * windows, and the throttle is the delay after which the rate would equal the quota. Thread-safe.
  */
-public final class QuotaMeter {
+public final class QuotaMeter implements MeterTable.Meter {
     private static final class Window {
         final long startMs;
         long bytes;
@@ -69,7 +70,8 @@ public final class QuotaMeter {
         }
     }
 
-    synchronized boolean isIdle(long nowMs) {
+    @Override
+ public synchronized boolean isIdle(long nowMs) {
         forgetOld(nowMs);
         return windows.isEmpty() && remainingMs(nowMs) == 0;
     }

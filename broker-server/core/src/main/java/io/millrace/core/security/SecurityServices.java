@@ -27,7 +27,7 @@ public final class SecurityServices {
         authorizer = new Authorizer(config);
         acls = new AclAdmin(authorizer, changes, io);
         credentials = new CredentialAdmin(changes);
-        quotaAdmin = new QuotaAdmin(changes);
+        quotaAdmin = new QuotaAdmin(changes, io);
         quotas = new ClientQuotas(config, changes::known);
     }
 

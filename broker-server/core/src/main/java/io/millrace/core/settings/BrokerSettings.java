@@ -150,6 +150,11 @@ public final class BrokerSettings {
             "750",
             "Silence after which voters replace the active controller. They do not wait for one whose process has died."
                     + " Give every voter the same value.");
+    public static final Setting<Boolean> CONTROLLER_QUORUM_AUTO_JOIN_ENABLE = DECLARED.add(
+            "controller.quorum.auto.join.enable",
+            BOOLEAN,
+            "false",
+            "Whether a controller that is not a voter asks the quorum to add it.");
     public static final Setting<Boolean> CONTROLLED_SHUTDOWN_ENABLE = DECLARED.add(
             "controlled.shutdown.enable",
             BOOLEAN,

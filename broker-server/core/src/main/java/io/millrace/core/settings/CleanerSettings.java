@@ -1,4 +1,5 @@
 package io.millrace.core.settings;
+import io.millrace.core.settings.types.ValueType;
 
 import static io.millrace.core.settings.types.ValueType.BOOLEAN;
 import static io.millrace.core.settings.types.ValueType.longFrom;
@@ -24,6 +25,11 @@ public final class CleanerSettings {
             "134217728",
             "The most memory for the keys of one compaction pass. A log with more keys takes several passes.");
 
+    public static final Setting<Double> IO_MAX_BYTES_PER_SECOND = DECLARED.addDynamic(
+            "log.cleaner.io.max.bytes.per.second",
+            ValueType.NUMBER.where("a number above 0", rate -> rate > 0),
+            "1.7976931348623157E308",
+            "The most bytes that compaction reads and writes in a second, on average.");
     public static final Setting<Long> SCRUB_INTERVAL_MS = DECLARED.add(
             "log.scrub.interval.ms",
             longFrom(1),

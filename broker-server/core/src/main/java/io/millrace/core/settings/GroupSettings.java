@@ -113,5 +113,13 @@ public final class GroupSettings {
             "uniform,range,sticky,roundrobin",
             "The server-side assignors that members of a consumer group may name. The first is the default.");
 
+    public static final Setting<List<String>> REBALANCE_PROTOCOLS = DECLARED.add(
+            "group.coordinator.rebalance.protocols",
+            oneOf("classic", "consumer", "streams", "share")
+                    .list("")
+                    .where("a list of classic, consumer, streams and share that has classic", names -> names.contains("classic")),
+            "classic,consumer,streams",
+            "Without `consumer`, members of the consumer protocol (KIP-848 or gRPC) are refused. There are no streams or share groups.");
+
     private GroupSettings() {}
 }

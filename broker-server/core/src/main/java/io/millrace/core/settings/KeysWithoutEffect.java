@@ -87,7 +87,7 @@ final class KeysWithoutEffect {
                             + "|group.consumer.assignor.offload.enable"),
             cannotMatter(
                     "Followers have one standing stream to each leader, which sends batches of any size as they come",
-                    "replica.(fetch|socket).*"),
+                    "replica.(fetch.*|socket.timeout.ms)"),
             cannotMatter(
                     "Ratis keeps the metadata log. `controller.quorum.fetch.timeout.ms` times its elections, and"
                             + " `metadata.log.max.entries.between.snapshots` bounds its size",

@@ -14,7 +14,7 @@ public final class ListenerKeys {
             "listener\\.name\\.([a-z0-9_.-]+?)\\.("
                     + "(?:(?:plain|scram-sha-256|scram-sha-512|oauthbearer|gssapi)\\.)?"
                     + "(sasl\\.(?:jaas\\.config|(?:oauthbearer|kerberos|login|server\\.callback)\\..+)|connections\\.max\\.reauth\\.ms)"
-                    + "|(ssl\\.(?!allow\\.|ssl\\.|sasl\\.).+|sasl\\.enabled\\.mechanisms|sasl\\.server\\.max\\.receive\\.size|max\\.connections))");
+                    + "|(ssl\\.(?!allow\\.|ssl\\.|sasl\\.).+|sasl\\.enabled\\.mechanisms|sasl\\.server\\.max\\.receive\\.size|max\\.connection\\.creation\\.rate|max\\.connections))");
     private static final Pattern STORES = Pattern.compile("ssl\\.(keystore\\.|truststore\\.|key\\.password).*");
 
     private ListenerKeys() {}
@@ -33,6 +33,11 @@ public final class ListenerKeys {
     static @Nullable String baseOf(String key) {
         Matcher parts = KEY.matcher(key);
         return parts.matches() ? requireNonNullElse(parts.group(3), parts.group(4)) : null;
+    }
+
+    /** Whether the key limits one listener's connections. As in Kafka, such a limit can change while a broker runs. */
+    public static boolean isConnectionLimit(String key) {
+        return requireNonNullElse(baseOf(key), "").startsWith("max.connection");
     }
 
     /** As in Kafka, key stores and trust stores can change while a broker runs. */

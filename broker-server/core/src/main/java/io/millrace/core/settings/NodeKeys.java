@@ -44,7 +44,7 @@ final class NodeKeys {
                         name,
                         base.type(),
                         null,
-                        ListenerKeys.isDynamic(base.name()),
+                        ListenerKeys.isDynamic(base.name()) || ListenerKeys.isConnectionLimit(name),
                         base.description(),
                         List.of(name, base.name()));
     }

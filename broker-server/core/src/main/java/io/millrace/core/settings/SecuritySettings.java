@@ -174,6 +174,10 @@ public final class SecuritySettings {
         DECLARED.add("ssl.trustmanager.algorithm", TEXT, "PKIX", "The JDK's trust manager.");
     }
 
+    public static final Setting<Integer> CONTROLLER_QUOTA_WINDOWS = DECLARED.add(
+            "controller.quota.window.num", intFrom(1), "11", "How many windows' worth of its `controller_mutation_rate` an idle client can use at once.");
+    public static final Setting<Integer> CONTROLLER_QUOTA_WINDOW_SECONDS = DECLARED.add(
+            "controller.quota.window.size.seconds", intFrom(1), "1", "The length of each of those windows.");
     public static final Setting<Integer> QUOTA_WINDOWS = DECLARED.add(
             "quota.window.num",
             intBetween(1, 1000),

@@ -13,7 +13,7 @@ final class SettingDeclarations {
     /** Every setting of a node, apart from the defaults for topics. */
     static List<Setting<?>> ofNode() {
         return Stream.of(
-                        BrokerSettings.DECLARED,
+                        BrokerSettings.DECLARED, ConnectionSettings.DECLARED,
                         SecuritySettings.DECLARED,
                         SaslSettings.DECLARED,
                         CleanerSettings.DECLARED,

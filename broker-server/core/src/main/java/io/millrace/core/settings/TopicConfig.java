@@ -1,4 +1,5 @@
 package io.millrace.core.settings;
+import io.millrace.records.CompressionLevels;
 
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
@@ -60,7 +61,9 @@ public final class TopicConfig {
                 get(TopicSettings.MESSAGE_TIMESTAMP_BEFORE_MAX_MS),
                 get(TopicSettings.MESSAGE_TIMESTAMP_AFTER_MAX_MS),
                 get(TopicSettings.CLEANUP_POLICY).contains("compact"),
-                requiredCompression(get(TopicSettings.COMPRESSION_TYPE)));
+                requiredCompression(get(TopicSettings.COMPRESSION_TYPE)),
+ new CompressionLevels(get(TopicSettings.GZIP_LEVEL), get(TopicSettings.LZ4_LEVEL), get(TopicSettings.ZSTD_LEVEL)),
+ get(TopicSettings.MAX_DECOMPRESSED_MESSAGE_BYTES));
         cleanupPolicy = new CleanupPolicy(
                 get(TopicSettings.CLEANUP_POLICY).contains("delete"),
                 get(TopicSettings.RETENTION_MS),
@@ -196,6 +199,12 @@ public final class TopicConfig {
     /** Long.MAX_VALUE means never. */
     public long flushMs() {
         return flushMs;
+    }
+
+    /** 0 unless it is set. Kafka's default protects readers of the files, which leases do here. */
+    public long fileDeleteDelayMs() {
+        String key = TopicSettings.FILE_DELETE_DELAY_MS.key();
+        return overrides.containsKey(key) || brokerDefaults.containsKey(key) ? get(TopicSettings.FILE_DELETE_DELAY_MS) : 0;
     }
 
     public int minInsyncReplicas() {

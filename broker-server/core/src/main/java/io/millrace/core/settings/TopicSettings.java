@@ -144,9 +144,34 @@ final class TopicSettings {
             "Whether a replica that may lack acknowledged records can lead when no other can.",
             "unclean.leader.election.enable");
 
-    static {
-        declare(
-                "leader.replication.throttled.replicas",
+    static final Setting<Long> FILE_DELETE_DELAY_MS = declare(
+            "file.delete.delay.ms",
+            longFrom(0),
+            "60000",
+            "How long the files of a deleted segment or replica stay on a disk that has room. Unless set, they are deleted at once.",
+            "log.segment.delete.delay.ms");
+    static final Setting<Integer> GZIP_LEVEL = declare(
+            "compression.gzip.level",
+            intBetween(-1, 9).where("-1, or from 1 to 9", level -> level != 0),
+            "-1",
+            "The level at which the broker compresses under `compression.type=gzip`.",
+            "compression.gzip.level");
+    static final Setting<Integer> LZ4_LEVEL = declare(
+            "compression.lz4.level",
+            intBetween(1, 17),
+            "9",
+            "The same for `lz4`. As in Kafka, 9 stands for the fast compressor.",
+            "compression.lz4.level");
+    static final Setting<Integer> ZSTD_LEVEL = declare(
+            "compression.zstd.level", intBetween(-131072, 22), "3", "The same for `zstd`.", "compression.zstd.level");
+    static final Setting<Integer> MAX_DECOMPRESSED_MESSAGE_BYTES = declare(
+            "max.decompressed.message.bytes",
+            intFrom(1),
+            "2147483639",
+            "The largest record that a producer's compressed batch may hold. None may exceed 64 MiB.",
+            "max.decompressed.message.bytes");
+
+    static { declare( "leader.replication.throttled.replicas",
                 THROTTLED_REPLICAS,
                 "",
                 "The replicas that, as leaders, send to followers outside the ISR at no more than `leader.replication.throttled.rate`.");
@@ -155,16 +180,7 @@ final class TopicSettings {
                 THROTTLED_REPLICAS,
                 "",
                 "The replicas that, while outside the ISR, receive at no more than `follower.replication.throttled.rate`.");
-        acceptWithoutEffect("file.delete.delay.ms", longFrom(0), "60000", "log.segment.delete.delay.ms");
-        acceptWithoutEffect(
-                "compression.gzip.level",
-                intBetween(-1, 9).where("-1, or from 1 to 9", level -> level != 0),
-                "-1",
-                "compression.gzip.level");
-        acceptWithoutEffect("compression.lz4.level", intBetween(1, 17), "9", "compression.lz4.level");
-        acceptWithoutEffect("compression.zstd.level", intBetween(-131072, 22), "3", "compression.zstd.level");
-        acceptWithoutEffect(
-                "max.decompressed.message.bytes", intFrom(1), "2147483639", "max.decompressed.message.bytes");
+        
         acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
 

@@ -10,7 +10,8 @@ public final class BrokerStats {
     private final RequestStats requests = new RequestStats();
     private final TopicStats topics = new TopicStats();
     private final ConnectionStats connections = new ConnectionStats();
-    private final ClientStats clients;
+    private final ThrottleStats throttles = new ThrottleStats();
+ private final ClientStats clients;
     private final LeadershipStats leadership;
     private final ThreadStats threads;
     private final LongSupplier clockMs;
@@ -51,7 +52,9 @@ public final class BrokerStats {
         return connections;
     }
 
-    public LeadershipStats leadership() {
+    public ThrottleStats throttles() { return throttles; }
+
+ public LeadershipStats leadership() {
         return leadership;
     }
 

@@ -1,4 +1,6 @@
 package io.millrace.grpc.call;
+import io.millrace.core.limits.AddressPermit;
+import org.jspecify.annotations.Nullable;
 
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.ConnectionSession;
@@ -50,6 +52,10 @@ public final class GrpcConnection extends ChannelInboundHandlerAdapter {
             account.hold(0);
             account.close();
         });
+    }
+
+    public @Nullable AddressPermit addressPermit() {
+        return channel.attr(AddressPermit.KEY).get();
     }
 
     public ConnectionSession session() {

@@ -56,6 +56,10 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
                 (same, sameHeaders) -> identify(connection.session(), call, headers, next));
     }
 
+    static boolean isForClients(ServerCall<?, ?> call) {
+        return FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith);
+    }
+
     private <Q, R> ServerCall.Listener<Q> identify(
             ConnectionSession session, ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         String method = call.getMethodDescriptor().getFullMethodName();
@@ -85,7 +89,7 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
             ServerCallHandler<Q, R> next) {
         Outcome<Permissions> caller = authentication.map(CallAuthentication::permissions);
         Outcome<Permissions> permissions =
-                FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
+                isForClients(call)
                         ? caller
                         : caller.flatMap(known ->
                                 session.authenticator().checkNode(known).and(caller));

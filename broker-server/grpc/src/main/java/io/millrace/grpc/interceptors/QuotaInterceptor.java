@@ -147,11 +147,10 @@ public final class QuotaInterceptor implements ServerInterceptor {
     }
 
     @SuppressWarnings("unchecked") // A message's builder makes messages of its own type.
-    private static <R> R withThrottle(R response, int throttleMs) {
+    static <R> R withThrottle(R response, int throttleMs) {
         var message = (Message) response;
         FieldDescriptor field = message.getDescriptorForType().findFieldByName("throttle_time_ms");
-        return field == null
-                ? response
+        return field == null || (int) message.getField(field) >= throttleMs ? response
                 : (R) message.toBuilder().setField(field, throttleMs).build();
     }
 }

@@ -1,4 +1,5 @@
 package io.millrace.grpc.services;
+import java.util.LinkedHashMap;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.call.RefusedException;
@@ -99,23 +100,29 @@ final class SecurityMessages {
     static QuotaEntity entity(QuotaSubject subject) {
         return new QuotaEntity(
                 part(subject.hasUser(), subject.getUser(), subject.getDefaultUser()),
-                part(subject.hasClientId(), subject.getClientId(), subject.getDefaultClientId()));
+                part(subject.hasClientId(), subject.getClientId(), subject.getDefaultClientId()), part(subject.hasIp(), subject.getIp(), subject.getDefaultIp()));
     }
 
     static List<QuotaAdmin.Edit> edits(AlterQuotaRequest request) {
-        return Stream.concat(
-                        request.getSetMap().entrySet().stream()
-                                .map(rate -> new QuotaAdmin.Edit(
-                                        rate.getKey(), rate.getValue().doubleValue())),
+        var rates = new LinkedHashMap<String, Double>();
+        request.getSetMap().forEach((key, rate) -> rates.put(key, rate.doubleValue()));
+        rates.putAll(request.getSetFractionalMap());
+        return Stream.concat(rates.entrySet().stream().map(rate -> new QuotaAdmin.Edit(rate.getKey(), rate.getValue())),
                         request.getDeleteList().stream().map(key -> new QuotaAdmin.Edit(key, null)))
                 .toList();
     }
 
-    static ListQuotasResponse quotas(Map<QuotaEntity, Map<QuotaKind, Long>> quotas) {
+    static ListQuotasResponse quotas(Map<QuotaEntity, Map<QuotaKind, Double>> quotas) {
         var response = ListQuotasResponse.newBuilder();
         quotas.forEach((entity, rates) -> {
             QuotaListing.Builder listing = response.addQuotasBuilder().setSubject(subject(entity));
-            rates.forEach((kind, rate) -> listing.putRates(kind.key(), rate));
+            rates.forEach((kind, rate) -> {
+                if (rate == Math.rint(rate)) {
+                    listing.putRates(kind.key(), rate.longValue());
+                } else {
+                    listing.putFractionalRates(kind.key(), rate);
+                }
+            });
         });
         return response.build();
     }
@@ -131,6 +138,11 @@ final class SecurityMessages {
             subject.setClientId(entity.clientId().name());
         } else if (entity.clientId().isPresent()) {
             subject.setDefaultClientId(true);
+        }
+        if (entity.ip().name() != null) {
+            subject.setIp(entity.ip().name());
+        } else if (entity.ip().isPresent()) {
+            subject.setDefaultIp(true);
         }
         return subject;
     }

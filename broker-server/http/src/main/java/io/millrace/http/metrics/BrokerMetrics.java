@@ -1,4 +1,6 @@
 package io.millrace.http.metrics;
+import io.millrace.core.stats.ThrottleStats;
+import io.millrace.metadata.access.QuotaKind;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -81,7 +83,8 @@ public final class BrokerMetrics {
         LoadMetrics.addConnections(scrape, stats.connections().counts());
         AuthenticationMetrics.addTo(scrape, authentications.get());
         LoadMetrics.addThreads(scrape, stats.threads());
-        addLeadership(scrape, stats.leadership());
+        addThrottles(scrape, stats.throttles());
+ addLeadership(scrape, stats.leadership());
         scrape.gauge(
                 "stuck_shards",
                 "Shards that have made no progress for seconds. The broker is fenced meanwhile.",
@@ -137,6 +140,17 @@ public final class BrokerMetrics {
         scrape.gauges("coordinator_state_bytes", "The heap that a coordinator's state takes, estimated.", used);
         scrape.gauges(
                 "coordinator_state_limit_bytes", "Beyond it, new groups or transactional ids are refused.", limits);
+    }
+
+    private static void addThrottles(ScrapeBuilder scrape, ThrottleStats throttles) {
+        var counts = new HashMap<Labels, Long>();
+        for (QuotaKind kind : QuotaKind.values()) {
+            if (!kind.isByteRate()) {
+                counts.put(Labels.of("limit", kind.key()), 0L);
+            }
+        }
+        throttles.counts().forEach((limit, count) -> counts.put(Labels.of("limit", limit), count));
+        scrape.counters("throttled", "Requests and connections that a limit has delayed or refused.", counts);
     }
 
     private static void addScrub(ScrapeBuilder scrape, ScrubStatus scrub) {

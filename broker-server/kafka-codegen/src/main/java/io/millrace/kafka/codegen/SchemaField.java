@@ -71,6 +71,9 @@ record SchemaField(
         if (type == FieldType.Fixed.INT16 && (name.equals("errorCode") || name.endsWith("ErrorCode"))) {
             return "out.errorCode(" + value + ")";
         }
+        if (type == FieldType.Fixed.INT32 && name.equals("throttleTimeMs")) {
+            return "out.throttleTimeMs(" + value + ")";
+        }
         String mayBeNull = nullable.condition(versions);
         if (type instanceof FieldType.Struct && !nullable.isEmpty()) {
             return "out.nullableStruct(%s, %s, version)".formatted(value, mayBeNull);

@@ -1,4 +1,6 @@
 package io.millrace.kafka.apis;
+import io.millrace.core.security.RequestQuotas;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 import com.google.common.base.CaseFormat;
 import io.millrace.common.Invariants;
@@ -32,9 +34,16 @@ public final class ApiTable {
     }
 
     private record Api<Q>(ApiKey key, Decoder<Q> decoder, ApiHandler<Q> handler, RequestStats.Api stats) {
-        CompletableFuture<KafkaResponse> start(RequestContext context) {
+        CompletableFuture<KafkaResponse> start(RequestContext context, RequestQuotas quotas) {
             context.countIn(stats);
-            return handler.handle(decoder.read(context.body(key, stats.name()), context.version()), context);
+            WireReader body = context.body(key, stats.name());
+            if (key != ApiKey.SASL_HANDSHAKE && key != ApiKey.SASL_AUTHENTICATE) {
+                context.applyRequestQuota(quotas);
+            }
+            long startNs = context.beginWork();
+            CompletableFuture<KafkaResponse> response = handler.handle(decoder.read(body, context.version()), context);
+            context.endWork(startNs);
+            return response;
         }
     }
 
@@ -42,8 +51,10 @@ public final class ApiTable {
 
     private final RequestStats stats;
     private final RequestScheduler scheduler;
+ private final RequestQuotas quotas;
 
-    public ApiTable(MetadataCache metadata, RequestStats stats, RequestScheduler scheduler) {
+    public ApiTable(MetadataCache metadata, RequestStats stats, RequestScheduler scheduler, RequestQuotas quotas) {
+ this.quotas = quotas;
         this.stats = stats;
         this.scheduler = scheduler;
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(metadata, this::keys));
@@ -62,7 +73,7 @@ public final class ApiTable {
         }
         if (context.version() >= api.key().minVersion()
                 && context.version() <= api.key().maxVersion()) {
-            return api.start(context);
+            return api.start(context, quotas);
         }
         if (api.key() == ApiKey.API_VERSIONS) {
             context.countIn(api.stats());
@@ -89,9 +100,19 @@ public final class ApiTable {
             if (isCheap.test(request)) {
                 return handler.handle(request, context);
             }
-            var turn = new CompletableFuture<Q>();
-            CompletableFuture<KafkaResponse> response = turn.thenCompose(same -> handler.handle(same, context));
-            scheduler.whenShardHasTime(context.loop(), () -> turn.complete(request));
+            // Completes with whether the request had to queue. If not, the caller of this handler measures its time.
+            var turn = new CompletableFuture<Boolean>();
+            CompletableFuture<KafkaResponse> response = turn.thenCompose(hasQueued -> {
+                long startNs = context.beginWork();
+                CompletableFuture<KafkaResponse> handled = handler.handle(request, context);
+                if (hasQueued) {
+                    context.endWork(startNs);
+                }
+                return handled;
+            });
+            var isQueued = new AtomicBoolean();
+            scheduler.whenShardHasTime(context.loop(), () -> turn.complete(isQueued.get()));
+            isQueued.set(true);
             return response;
         });
     }

@@ -1,4 +1,5 @@
 package io.millrace.kafka.request;
+import io.millrace.core.security.RequestQuotas;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -45,7 +46,9 @@ public final class RequestContext extends RequestTimer {
     private RequestStats.@Nullable Api stats;
     private short version;
     private int responseHeaderVersion;
-    private int throttleMs;
+    private volatile int throttleMs;
+    private int appliedThrottleMs;
+    private RequestQuotas.@Nullable RequestTime requestTime;
     private String clientId = "";
     private @Nullable Future<?> wait;
     private ErrorCode error = ErrorCode.NONE;
@@ -68,14 +71,17 @@ public final class RequestContext extends RequestTimer {
      * Returns the response's frame, in pieces that the caller must send. If encoding fails, the response is released.
      */
     public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
-        ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
+        long startNs = beginWork();
+ ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
             var out = new WireWriter(buffer, this::countError);
+ out.setMinThrottleMs(throttleMs);
             if (responseHeaderVersion != NO_HEADER) {
                 new ResponseHeader().correlationId(correlationId).write(out, responseHeaderVersion);
             }
             requireNonNull(response.body()).write(out, version);
-            return out.finish();
+            endWork(startNs);
+ return out.finish();
         } catch (RuntimeException e) {
             buffer.release();
             response.release().run();
@@ -90,11 +96,31 @@ public final class RequestContext extends RequestTimer {
         return in.heapBytes();
     }
 
-    /** How long the connection's next request must wait. Reading it resets it. */
+    /** How long the connection's next request must wait. Each throttle is given once. */
     public int takeThrottleMs() {
-        int taken = throttleMs;
-        throttleMs = 0;
+        int wanted = throttleMs;
+        int taken = wanted > appliedThrottleMs ? wanted : 0;
+        appliedThrottleMs = wanted;
         return taken;
+    }
+
+    /** Throttles a caller whose earlier requests exceed its {@code request_percentage}. Call it after {@link #body}. */
+    public void applyRequestQuota(RequestQuotas quotas) {
+        requestTime = permissions == null ? null : quotas.requestTimeOf(permissions);
+        if (requestTime != null) {
+            throttle(requestTime.throttle());
+        }
+    }
+
+    /** The time until {@link #endWork} counts towards {@code request_percentage}. Without one, no clock is read. */
+    public long beginWork() {
+        return requestTime == null ? 0 : System.nanoTime();
+    }
+
+    public void endWork(long startNs) {
+        if (requestTime != null) {
+            requestTime.chargeSince(startNs);
+        }
     }
 
     /** Records the request's latency, when its response is next to be sent. */
@@ -164,9 +190,11 @@ public final class RequestContext extends RequestTimer {
         responseHeaderVersion = NO_HEADER;
     }
 
-    /** Call it on the loop. */
+    /** Call it before the response is complete. Of several quotas' throttles, the longest applies. */
     public void throttle(int forMs) {
-        throttleMs = forMs;
+        if (forMs > throttleMs) {
+            throttleMs = forMs;
+        }
     }
 
     /** Null if the caller has no such quota. */

@@ -23,6 +23,7 @@ public final class WireWriter {
     private final ErrorListener errors;
     private final List<Splice> splices = new ArrayList<>();
     private long splicedBytes;
+ private int minThrottleMs;
 
     /** {@code buffer} must be empty. It stays the caller's to release, unless {@link #finish} returns. */
     public WireWriter(ByteBuf buffer) {
@@ -68,6 +69,15 @@ public final class WireWriter {
         if (code != 0) {
             errors.onError(code);
         }
+    }
+
+    /** Every response with a throttle time then reports at least this one, so no handler has to set it. */
+    public void setMinThrottleMs(int throttleMs) {
+        minThrottleMs = throttleMs;
+    }
+
+    public void throttleTimeMs(int value) {
+        buffer.writeInt(Math.max(value, minThrottleMs));
     }
 
     public void uint16(int value) {

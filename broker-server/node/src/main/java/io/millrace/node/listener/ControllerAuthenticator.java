@@ -23,9 +23,21 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
     private static final String PROTOCOL = "controller";
 
     private final ListenerAuthenticator authenticator;
+ private final ConnectionLimits limits;
 
-    public ControllerAuthenticator(ListenerAuthenticator authenticator) {
+    public ControllerAuthenticator(ListenerAuthenticator authenticator, ConnectionLimits limits) {
         this.authenticator = authenticator;
+        this.limits = limits;
+    }
+
+    /** Only nodes use this listener, and their connections are not counted, so only a limit of 0 applies. */
+    @Override
+    public boolean admits(InetSocketAddress caller) {
+        boolean isBarred = limits.maxConnections(caller.getAddress()) == 0;
+        if (isBarred) {
+            authenticator.logRejection(MultiProtocolListener.hostOf(caller), "its max.connections.per.ip is 0");
+        }
+        return !isBarred;
     }
 
     @Override

@@ -24,6 +24,7 @@ public final class Frontends {
     private final GrpcFrontend grpc;
     private final HttpFrontend http;
     private final ConnectionQuota connectionQuota;
+ private final ConnectionLimits connectionLimits;
 
     public Frontends(
             BrokerServer core,
@@ -35,6 +36,9 @@ public final class Frontends {
         this.core = core;
         this.connectionQuota =
                 new ConnectionQuota(() -> core.configCache().node().get(BrokerSettings.MAX_CONNECTIONS));
+        this.connectionLimits = new ConnectionLimits(core.configCache()::node, core.metadata()::image, core.stats().throttles()::onThrottled, acceptor);
+        // So that a new host name is resolved before its first connection.
+        core.metadata().watch(connectionLimits::refresh);
         this.kafka = new KafkaFrontend(core, onFatal);
         this.grpc = new GrpcFrontend(core, shards, acceptor.next(), transport, diagnostics, onFatal);
         this.http = HttpFrontend.ofBroker(core);
@@ -79,7 +83,9 @@ public final class Frontends {
         return core.metadata().stuckShards() > 0;
     }
 
-    ConnectionQuota connectionQuota() {
+    public ConnectionLimits connectionLimits() { return connectionLimits; }
+
+ ConnectionQuota connectionQuota() {
         return connectionQuota;
     }
 }

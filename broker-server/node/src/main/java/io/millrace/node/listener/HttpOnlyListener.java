@@ -23,14 +23,15 @@ public final class HttpOnlyListener implements AutoCloseable {
 
     private final EventLoops loop = new EventLoops(1, "millrace-http");
     private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
+ private final ConnectionGuard guard;
 
-    public HttpOnlyListener(ListenerConfig listener, ListenerAuthenticator authenticator, HttpFrontend frontend) {
-        ChannelFactory<ServerChannel> channels = Transport::newServerChannel;
+    public HttpOnlyListener(ListenerConfig listener, ListenerAuthenticator authenticator, HttpFrontend frontend, ConnectionLimits limits) { guard = new ConnectionGuard(limits, authenticator);
+ ChannelFactory<ServerChannel> channels = Transport::newServerChannel;
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channelFactory(channels)
                 .option(ChannelOption.SO_REUSEADDR, true)
-                .childHandler(new ChannelInitializer<SocketChannel>() {
+                .handler(guard).childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel connection) {
                         accept(connection, authenticator, frontend);
@@ -53,7 +54,7 @@ public final class HttpOnlyListener implements AutoCloseable {
         InetSocketAddress caller = connection.remoteAddress();
         if (caller == null
                 || connections.size()
-                        >= Math.min(MAX_CONNECTIONS, authenticator.listener().maxConnections())) {
+                        >= Math.min(MAX_CONNECTIONS, guard.maxConnections())) {
             connection.close();
             return;
         }

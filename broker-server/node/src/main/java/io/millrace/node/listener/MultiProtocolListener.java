@@ -1,4 +1,5 @@
 package io.millrace.node.listener;
+import io.millrace.core.limits.AddressPermit;
 
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
@@ -52,7 +53,8 @@ public final class MultiProtocolListener implements AutoCloseable {
     private final Frontends frontends;
     private final NodeConfig config;
     private final ChannelGroup connections;
-    private final Server server;
+    private final ConnectionGuard guard;
+ private final Server server;
 
     /** Checked and raised only on the acceptor's thread, so connections on several shards cannot pass together. */
     private final AtomicInteger openConnections = new AtomicInteger();
@@ -70,6 +72,7 @@ public final class MultiProtocolListener implements AutoCloseable {
         this.shards = shards;
         this.frontends = frontends;
         this.config = config;
+ this.guard = new ConnectionGuard(frontends.connectionLimits(), authenticator);
         this.connections = new DefaultChannelGroup(acceptorLoop.next(), true);
 
         var builder = NettyServerBuilder.forAddress(addressOf(listener), InsecureServerCredentials.create())
@@ -132,7 +135,7 @@ public final class MultiProtocolListener implements AutoCloseable {
 
     private ServerChannel newServerChannel() {
         ServerChannel channel = Transport.newServerChannel();
-        channel.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+        channel.pipeline().addLast(guard, new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext acceptor, Object accepted) {
                 accept(acceptor, (Channel) accepted);
@@ -146,7 +149,7 @@ public final class MultiProtocolListener implements AutoCloseable {
             connection.unsafe().closeForcibly();
             return;
         }
-        if (openConnections.get() >= authenticator.listener().maxConnections()) {
+        if (openConnections.get() >= guard.maxConnections()) {
             authenticator.logRejection(
                     hostOf(caller), "the listener has as many connections as its max.connections allows");
             connection.unsafe().closeForcibly();
@@ -165,7 +168,7 @@ public final class MultiProtocolListener implements AutoCloseable {
         ConnectionQuota connectionQuota = frontends.connectionQuota();
         connectionQuota.add(connection);
         long timeoutMs =
-                connectionQuota.isFull() ? OVER_QUOTA_TIMEOUT_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
+                connectionQuota.isFull() || permitOf(connection).isProvisional() ? OVER_QUOTA_TIMEOUT_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
         connection
                 .pipeline()
                 .addLast(new ProtocolSniffer(
@@ -176,6 +179,10 @@ public final class MultiProtocolListener implements AutoCloseable {
                 connections.add(connection);
             }
         });
+    }
+
+    private static AddressPermit permitOf(Channel connection) {
+        return connection.attr(AddressPermit.KEY).get();
     }
 
     private void route(
@@ -190,6 +197,10 @@ public final class MultiProtocolListener implements AutoCloseable {
             return;
         }
         boolean isGrpc = protocol == WireProtocol.GRPC || protocol == WireProtocol.SASL;
+        if (!isGrpc && permitOf(connection).isProvisional()) {
+            permitOf(connection).refuse();
+            return;
+        }
         if (frontends.connectionQuota().closeIfOverLimit(connection, isGrpc && frontends.isInterBroker(name))) {
             return;
         }

@@ -1,4 +1,5 @@
 package io.millrace.runtime.net;
+import io.netty.channel.ChannelOption;
 
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -25,11 +26,18 @@ public final class Connector implements AutoCloseable {
 
     private final EventLoopGroup loops;
     private final ClientSecurity security;
+ private final Optional<Integer> receiveBufferBytes;
     private final LogRateLimiter logLimiter = new LogRateLimiter(3);
     private final List<ManagedChannel> channels = new ArrayList<>();
     private boolean closed;
 
     public Connector(EventLoopGroup loops, ClientSecurity security) {
+        this(loops, security, Optional.empty());
+    }
+
+    /** Without {@code receiveBufferBytes}, the kernel sizes SO_RCVBUF. */
+    public Connector(EventLoopGroup loops, ClientSecurity security, Optional<Integer> receiveBufferBytes) {
+        this.receiveBufferBytes = receiveBufferBytes;
         this.loops = loops;
         this.security = security;
     }
@@ -58,7 +66,9 @@ public final class Connector implements AutoCloseable {
 
     /** The caller shuts the channel down when it is done with it. After {@link #close}, calls on it fail at once. */
     public synchronized ManagedChannel connect(Address address) {
-        ManagedChannel channel = Transport.channelTo(address, loops, security).build();
+        var builder = Transport.channelTo(address, loops, security);
+        receiveBufferBytes.ifPresent(bytes -> builder.withOption(ChannelOption.SO_RCVBUF, bytes));
+        ManagedChannel channel = builder.build();
         if (closed) {
             return channel.shutdownNow();
         }

@@ -1,4 +1,5 @@
 package io.millrace.storage.directory;
+import io.millrace.storage.io.DelayedDeletions;
 
 import static java.util.Map.entry;
 
@@ -63,7 +64,8 @@ final class LogDirectory {
     /** Finds the partitions' directories among whatever else is here. */
     List<TopicPartition> findPartitions() throws IOException {
         List<String> names = disk.list(path);
-        Set<String> deleted = deletedDirs.resume(names);
+        delayedDeletions().deleteLeftovers(path, names);
+ Set<String> deleted = deletedDirs.resume(names);
         inherited
                 .entrySet()
                 .removeIf(it -> deleted.contains(DeletedDirs.stem(it.getValue().topicId(), it.getKey())));
@@ -122,6 +124,10 @@ final class LogDirectory {
 
     Disk disk() {
         return disk;
+    }
+
+    DelayedDeletions delayedDeletions() {
+        return resources.delayedDeletions();
     }
 
     DirectoryHealth health() {
@@ -226,8 +232,16 @@ final class LogDirectory {
             forget(partition);
             return;
         }
-        Path deletedDir =
-                deletedDirs.markDeleted(partitionDirectoryOf(partition).path(), DeletedDirs.stem(topicId, partition));
+        Path partitionPath = partitionDirectoryOf(partition).path();
+        String stem = DeletedDirs.stem(topicId, partition);
+        long delayMs = log.hasSegments() ? log.settings().deleteDelayMs() : 0;
+        Path deletedDir;
+        if (delayedDeletions().shouldDelay(delayMs)) {
+            deletedDir = deletedDirs.createMarker(stem);
+            delayedDeletions().delay(partitionPath, DiskFiles.unusedName(disk, path, stem, DelayedDeletions.SUFFIX), delayMs);
+        } else {
+            deletedDir = deletedDirs.markDeleted(partitionPath, stem);
+        }
         // Before the directory is emptied: the next checkpoint then removes it, and must not list the partition.
         forget(partition);
         if (log.hasSegments()) {

@@ -1,4 +1,5 @@
 package io.millrace.storage.directory;
+import io.millrace.storage.io.DelayedDeletions;
 
 import static java.util.Objects.requireNonNull;
 
@@ -97,7 +98,7 @@ public final class LogStore {
             }
             unlessFailed(own, () -> {
                 var resources = new LogResources(
-                        disk, clock, openFiles, indexes, producerMemory, new FreeSpaceGuard(disk, path));
+                        disk, clock, openFiles, indexes, producerMemory, new FreeSpaceGuard(disk, path), new DelayedDeletions(disk, path, clock));
                 var directory = new LogDirectory(resources, path, own);
                 partitionsByDirectory.put(directory, directory.findPartitions());
             });
@@ -278,8 +279,10 @@ public final class LogStore {
     public void checkpoint() throws IOException {
         runAll(directories.stream()
                 .filter(directory -> !directory.health().check(null))
-                .<IoTask>map(directory -> () -> unlessFailed(directory.health(), directory::checkpoint))
-                .toList());
+                .<IoTask>map(directory -> () -> unlessFailed(directory.health(), () -> {
+                    directory.delayedDeletions().deleteDue(); // First, since a checkpoint needs free space.
+                    directory.checkpoint();
+                })) .toList());
     }
 
     /**
@@ -301,8 +304,8 @@ public final class LogStore {
             runAll(closings);
             epoch = isClean ? brokerEpoch : -1;
         } finally {
-            for (LogDirectory directory : online()) {
-                recordShutdown(directory, epoch);
+            for (LogDirectory directory : online()) { directory.delayedDeletions().deleteAll();
+ recordShutdown(directory, epoch);
             }
         }
     }

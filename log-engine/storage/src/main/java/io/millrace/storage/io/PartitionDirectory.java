@@ -42,6 +42,11 @@ public record PartitionDirectory(Disk disk, Path path) {
         return numbered(baseOffset, INDEX);
     }
 
+    /** Where a deleted segment waits out {@code file.delete.delay.ms}. */
+    public Path delayed(long baseOffset) {
+        return numbered(baseOffset, SEGMENT + DelayedDeletions.SUFFIX);
+    }
+
     public Path snapshot(long offset) {
         return numbered(offset, SNAPSHOT);
     }

@@ -44,15 +44,19 @@ public final class AuthenticatingAcceptor {
         channel.pipeline().addLast(new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext acceptor, Object accepted) {
-                accept((Channel) accepted);
-                acceptor.fireChannelRead(accepted);
+                var connection = (Channel) accepted;
+                if (connection.remoteAddress() instanceof InetSocketAddress caller && authenticator.admits(caller)) {
+                    accept(connection, caller);
+                    acceptor.fireChannelRead(accepted);
+                } else {
+                    connection.unsafe().closeForcibly();
+                }
             }
         });
         return channel;
     }
 
-    private void accept(Channel connection) {
-        if (connection.remoteAddress() instanceof InetSocketAddress caller) {
+    private void accept(Channel connection, InetSocketAddress caller) {
             SSLEngine engine = authenticator.newEngine();
             if (engine != null) {
                 var tls = new SslHandler(engine);
@@ -62,9 +66,6 @@ public final class AuthenticatingAcceptor {
             connection
                     .pipeline()
                     .addLast(new PendingConnection(connection, caller, authenticator.newHandshake(caller, engine)));
-        } else {
-            connection.unsafe().closeForcibly();
-        }
     }
 
     private final class PendingConnection extends ShadedHandshakeHandler {

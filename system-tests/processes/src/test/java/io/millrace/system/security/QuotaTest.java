@@ -66,7 +66,7 @@ class QuotaTest {
                             .entities()
                             .get())
                     .isEmpty();
-            assertThatThrownBy(() -> admin.alterClientQuotas(List.of(alteration(own, "request_percentage", 1.0)))
+            assertThatThrownBy(() -> admin.alterClientQuotas(List.of(alteration(own, "connection_creation_rate", 1.0)))
                             .all()
                             .get())
                     .hasCauseInstanceOf(InvalidRequestException.class);

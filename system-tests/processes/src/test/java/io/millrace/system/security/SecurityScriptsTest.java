@@ -54,7 +54,6 @@ class SecurityScriptsTest extends ScriptFixture {
             configs | --alter --user u --add-config SCRAM-SHA-256=[hunter2]    | password=PASSWORD
             configs | --alter --user u --add-config SCRAM-SHA-265=[password=hunter2] | SCRAM-SHA-256
             configs | --alter --user u --add-config SCRAM-SHA-256=[password=hunter2  | bracket
-            configs | --alter --user u --delete-config producer_byte_rate      | Invalid config(s)
             """)
     void aMistakeGetsOneLineWithoutThePassword(String tool, String flags, String reason) throws IOException {
         assertThat(run(tool, flags).exits(1).err())

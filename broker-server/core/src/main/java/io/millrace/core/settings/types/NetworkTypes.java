@@ -1,4 +1,5 @@
 package io.millrace.core.settings.types;
+import io.netty.util.NetUtil;
 
 import io.millrace.common.Text;
 import io.millrace.core.settings.types.ConfigEntry.DataType;
@@ -26,7 +27,20 @@ public final class NetworkTypes {
     public static final ValueType<Map<Integer, Endpoint>> VOTERS =
             pairs("a list of id@host:port, each id once", ValueType.intFrom(0).parser(), "@", Endpoint::parseRemote);
 
+    /** The count follows the last colon, so an IPv6 address needs no brackets. */
+    public static final ValueType<Map<String, Integer>> COUNTS_BY_HOST = pairs(
+                    "a list of host:count, each host once",
+                    ValueType.TEXT.where("a host", NetworkTypes::isHost).parser(),
+                    ":(?=[^:]*$)",
+                    ValueType.intFrom(0).parser())
+            .shownAs(DataType.STRING);
+
     private NetworkTypes() {}
+
+    /** Whether the text has the form of a host name or an IP address. */
+    public static boolean isHost(String text) {
+        return text.matches("[\\w.-]{1,255}") || NetUtil.isValidIpV6Address(text);
+    }
 
     private static <K, V> ValueType<Map<K, V>> pairs(
             String expectation, Function<String, K> left, String separator, Function<String, V> right) {

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 public final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsRequest> {
 
+    private static final int FIRST_VERSION_WITH_STRICT_QUOTA = 3;
+
     private final TopicAdmin admin;
 
     public CreatePartitionsHandler(TopicAdmin admin) {
@@ -30,10 +32,10 @@ public final class CreatePartitionsHandler implements ApiHandler<CreatePartition
 
     @Override
     public CompletableFuture<KafkaResponse> handle(CreatePartitionsRequest request, RequestContext context) {
-        return TopicChanges.run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
                         request.topics(),
                         CreatePartitionsTopic::name,
-                        topic -> admin.addPartitions(
+                        (topics, topic) -> topics.addPartitions(
                                 context.permissions(),
                                 topic.name(),
                                 topic.count(),

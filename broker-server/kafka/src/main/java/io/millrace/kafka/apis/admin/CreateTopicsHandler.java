@@ -35,6 +35,8 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
     /** Each result lists every topic config, so a response is many times the size of its request. */
     private static final int MAX_TOPICS = 10_000;
 
+    private static final int FIRST_VERSION_WITH_STRICT_QUOTA = 6;
+
     private final TopicAdmin admin;
 
     public CreateTopicsHandler(TopicAdmin admin) {
@@ -47,15 +49,15 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
 
     @Override
     public CompletableFuture<KafkaResponse> handle(CreateTopicsRequest request, RequestContext context) {
-        return TopicChanges.run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
                         request.topics(),
                         CreatableTopic::name,
-                        topic -> create(topic, request, context.permissions()),
+                        (topics, topic) -> create(topics, topic, request, context.permissions()),
                         (topic, outcome) -> result(outcome, context).name(topic.name()))
                 .thenApply(results -> KafkaResponse.of(new CreateTopicsResponse().topics(results)));
     }
 
-    private CompletableFuture<Outcome<CreatedTopic>> create(
+    private static CompletableFuture<Outcome<CreatedTopic>> create(TopicAdmin admin,
             CreatableTopic topic, CreateTopicsRequest request, Permissions permissions) {
         List<CreatableReplicaAssignment> assigned = topic.assignments().stream()
                 .sorted(Comparator.comparingInt(CreatableReplicaAssignment::partitionIndex))

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest> {
     private record Target(@Nullable String name, UUID id) {}
 
+    private static final int FIRST_VERSION_WITH_STRICT_QUOTA = 5;
+
     private final TopicAdmin admin;
 
     public DeleteTopicsHandler(TopicAdmin admin) {
@@ -40,15 +42,15 @@ public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest
                         request.topicNames().stream().map(name -> new Target(name, Uuids.ZERO)),
                         request.topics().stream().map(topic -> new Target(topic.name(), topic.topicId())))
                 .toList();
-        return TopicChanges.run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
                         targets,
                         target -> target,
-                        target -> delete(target, request.timeoutMs(), context.permissions()),
+                        (topics, target) -> delete(topics, target, request.timeoutMs(), context.permissions()),
                         (target, outcome) -> result(target, outcome, context))
                 .thenApply(results -> KafkaResponse.of(new DeleteTopicsResponse().responses(results)));
     }
 
-    private CompletableFuture<Outcome<DeletedTopic>> delete(Target target, int timeoutMs, Permissions permissions) {
+    private static CompletableFuture<Outcome<DeletedTopic>> delete(TopicAdmin admin,Target target, int timeoutMs, Permissions permissions) {
         String name = target.name();
         if ((name == null) == target.id().equals(Uuids.ZERO)) {
             return KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");

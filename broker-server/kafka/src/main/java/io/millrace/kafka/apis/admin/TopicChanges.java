@@ -1,4 +1,8 @@
 package io.millrace.kafka.apis.admin;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.core.admin.TopicAdmin;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
@@ -13,13 +17,20 @@ import java.util.function.Function;
 
 /** Runs an admin request that changes many topics, each of which succeeds or fails alone. */
 final class TopicChanges {
-    private TopicChanges() {}
+    private final TopicAdmin admin;
+    private final RequestContext context;
+
+    /** {@code firstStrictVersion} is the API's first version whose clients know THROTTLING_QUOTA_EXCEEDED (KIP-599). */
+    TopicChanges(TopicAdmin admin, RequestContext context, int firstStrictVersion) {
+        this.admin = context.version() >= firstStrictVersion ? admin : admin.withPermissiveQuota();
+        this.context = context;
+    }
 
     /** A topic that is named more than once is left alone, and gets one result. */
-    static <T, V, R> CompletableFuture<List<R>> run(
+    <T, V, R> CompletableFuture<List<R>> run(
             List<T> items,
             Function<T, ?> topicOf,
-            Function<T, CompletableFuture<Outcome<V>>> change,
+            BiFunction<TopicAdmin, T, CompletableFuture<Outcome<V>>> change,
             BiFunction<T, Outcome<V>, R> toResult) {
         var distinct = new LinkedHashMap<Object, T>();
         var repeated = new HashSet<Object>();
@@ -28,11 +39,19 @@ final class TopicChanges {
                 repeated.add(topicOf.apply(item));
             }
         }
-        return Futures.map(List.copyOf(distinct.values()), item -> {
+        Set<ErrorCode> errors = ConcurrentHashMap.newKeySet();
+        CompletableFuture<List<R>> results = Futures.map(List.copyOf(distinct.values()), item -> {
             CompletableFuture<Outcome<V>> outcome = repeated.contains(topicOf.apply(item))
                     ? KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "The request names this topic more than once.")
-                    : change.apply(item);
-            return outcome.thenApply(done -> toResult.apply(item, done));
+                    : change.apply(admin, item);
+            return outcome.thenApply(done -> {
+                errors.add(done.error());
+                return toResult.apply(item, done);
+            });
+        });
+        return results.thenApply(all -> {
+            context.throttle(admin.throttleMs(context.permissions(), errors));
+            return all;
         });
     }
 }

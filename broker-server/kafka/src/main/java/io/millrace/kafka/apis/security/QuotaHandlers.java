@@ -38,8 +38,9 @@ import java.util.stream.Stream;
 public final class QuotaHandlers {
     private static final String USER = "user";
     private static final String CLIENT_ID = "client-id";
+ private static final String IP = "ip";
     private static final Map<String, Function<QuotaEntity, Part>> PARTS =
-            Map.of(USER, QuotaEntity::user, CLIENT_ID, QuotaEntity::clientId, "ip", entity -> Part.ABSENT);
+            Map.of(USER, QuotaEntity::user, CLIENT_ID, QuotaEntity::clientId, IP, QuotaEntity::ip);
 
     private static final int EXACT = 0;
     private static final int DEFAULT = 1;
@@ -93,14 +94,14 @@ public final class QuotaHandlers {
     private static Outcome<QuotaEntity> entity(List<AlterClientQuotasRequest.EntityData> named) {
         var parts = new HashMap<String, Part>();
         for (var each : named) {
-            if (!Set.of(USER, CLIENT_ID).contains(each.entityType())
+            if (!PARTS.containsKey(each.entityType())
                     || parts.put(each.entityType(), Part.of(each.entityName())) != null) {
                 return Outcome.refused(
-                        ErrorCode.INVALID_REQUEST, "A quota is for a user, a client-id, or one of each.");
+                        ErrorCode.INVALID_REQUEST, "A quota is for a user, a client-id, one of each, or an ip.");
             }
         }
         return Outcome.ok(
-                new QuotaEntity(parts.getOrDefault(USER, Part.ABSENT), parts.getOrDefault(CLIENT_ID, Part.ABSENT)));
+                new QuotaEntity(parts.getOrDefault(USER, Part.ABSENT), parts.getOrDefault(CLIENT_ID, Part.ABSENT), parts.getOrDefault(IP, Part.ABSENT)));
     }
 
     private static Outcome<Done> check(List<ComponentData> components) {
@@ -120,7 +121,9 @@ public final class QuotaHandlers {
                         "A filter names each entity type once, and gives a name for an exact match only.");
             }
         }
-        return Done.OK;
+        return types.contains(IP) && types.size() > 1
+                ? Outcome.refused(ErrorCode.INVALID_REQUEST, "A filter for an ip names no other entity type.")
+                : Done.OK;
     }
 
     private static boolean matches(DescribeClientQuotasRequest filter, QuotaEntity entity) {
@@ -135,18 +138,18 @@ public final class QuotaHandlers {
                 });
     }
 
-    private static EntryData entry(QuotaEntity entity, Map<QuotaKind, Long> rates) {
+    private static EntryData entry(QuotaEntity entity, Map<QuotaKind, Double> rates) {
         return new EntryData()
                 .entity(partsOf(entity))
                 .values(rates.entrySet().stream()
                         .map(rate -> new ValueData()
                                 .key(rate.getKey().key())
-                                .value(rate.getValue().doubleValue()))
+                                .value(rate.getValue()))
                         .toList());
     }
 
     private static List<EntityData> partsOf(QuotaEntity entity) {
-        return Stream.of(Map.entry(USER, entity.user()), Map.entry(CLIENT_ID, entity.clientId()))
+        return Stream.of(Map.entry(USER, entity.user()), Map.entry(CLIENT_ID, entity.clientId()), Map.entry(IP, entity.ip()))
                 .filter(part -> part.getValue().isPresent())
                 .map(part -> new EntityData()
                         .entityType(part.getKey())

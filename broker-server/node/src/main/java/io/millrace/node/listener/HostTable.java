@@ -1,0 +1,99 @@
+package io.millrace.node.listener;
+import java.util.concurrent.Executor;
+import java.util.Map;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.HashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.millrace.net.LogRateLimiter;
+import org.jspecify.annotations.Nullable;
+import io.millrace.net.HostLookups;
+import java.util.List;
+
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+
+/**
+ * Values that are set for host names and IP addresses, found by address. Names are resolved in the background, and keep
+ * their last addresses while that fails. Thread-safe.
+ */
+final class HostTable<V> {
+    private static final Logger LOG = LoggerFactory.getLogger(HostTable.class);
+    private static final Executor LOOKUPS = task -> {
+        var thread = new Thread(task, "millrace-host-lookup");
+        thread.setDaemon(true);
+        thread.start();
+    };
+
+    private final String setting;
+    private final LogRateLimiter logLimiter = new LogRateLimiter(1);
+    private final Map<String, List<InetAddress>> addressesByName = new HashMap<>();
+    private Map<String, V> byHost = Map.of();
+    private volatile Map<InetAddress, V> byAddress = Map.of();
+
+    HostTable(String setting) {
+        this.setting = setting;
+    }
+
+    @Nullable
+    V get(InetAddress address) {
+        return byAddress.get(address);
+    }
+
+    /** IP addresses apply at once. Completes when each name has been looked up, with or without success. */
+    synchronized CompletableFuture<Void> set(Map<String, V> values) {
+        if (values.equals(byHost)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        byHost = values;
+        addressesByName.keySet().retainAll(values.keySet());
+        rebuild();
+        return resolveNames();
+    }
+
+    /** Looks the names up again, since their addresses may change. */
+    synchronized CompletableFuture<Void> resolveNames() {
+        return CompletableFuture.allOf(byHost.keySet().stream()
+                .filter(host -> literal(host) == null)
+                .map(name -> HostLookups.resolve(name, 0, LOOKUPS).handle((found, failure) -> onLookup(name, found)))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private synchronized @Nullable Void onLookup(String name, @Nullable List<InetSocketAddress> found) {
+        if (found == null) {
+            if (logLimiter.allowOne()) {
+                LOG.warn("{} names the host {}, which cannot be resolved", setting, name);
+            }
+        } else if (byHost.containsKey(name)) {
+            List<InetAddress> addresses = found.stream().map(InetSocketAddress::getAddress).toList();
+            if (!addresses.equals(addressesByName.put(name, addresses))) {
+                rebuild();
+            }
+        }
+        return null;
+    }
+
+    /** An IP address takes precedence over a name that resolves to it. */
+    private void rebuild() {
+        var table = new HashMap<InetAddress, V>();
+        byHost.forEach((host, value) -> {
+            InetAddress address = literal(host);
+            if (address != null) {
+                table.put(address, value);
+            }
+            addressesByName.getOrDefault(host, List.of()).forEach(each -> table.putIfAbsent(each, value));
+        });
+        byAddress = table;
+    }
+
+    private static @Nullable InetAddress literal(String host) {
+        byte[] bytes = NetUtil.createByteArrayFromIpAddressString(host);
+        try {
+            return bytes == null ? null : InetAddress.getByAddress(bytes);
+        } catch (UnknownHostException e) {
+            throw new IllegalStateException("An IP address has 4 or 16 bytes", e);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.storage.io;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.LoggerFactory;
+import java.util.function.Predicate;
+import java.util.Map;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.io.IOException;
+import org.slf4j.Logger;
+import java.util.List;
+
+/**
+ * The files of one log directory that wait out {@code file.delete.delay.ms}. They have been renamed, and belong to no
+ * log. None waits while the disk is short of space, and recovery deletes those that a crash has left. Thread-safe.
+ */
+public final class DelayedDeletions {
+    /** Ends the name of a segment's file, or a partition's directory, that waits. */
+    public static final String SUFFIX = ".delayed";
+
+    private static final Logger LOG = LoggerFactory.getLogger(DelayedDeletions.class);
+    private static final int MAX_WAITING = 100_000;
+
+    // A disk is short of space with less than a tenth free, within these bounds.
+    private static final long MIN_FREE_BYTES = 128L << 20;
+    private static final long AMPLE_FREE_BYTES = 10L << 30;
+
+    private record Waiting(long sinceMs, long delayMs) {}
+
+    private final Disk disk;
+    private final Path logDir;
+    private final InstantSource clock;
+    private final Map<Path, Waiting> waiting = new ConcurrentHashMap<>();
+
+    public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
+        this.disk = disk;
+        this.logDir = logDir;
+        this.clock = clock;
+    }
+
+    /** Whether a file should wait for so long, rather than be deleted at once. */
+    public boolean shouldDelay(long delayMs) throws IOException {
+        return delayMs > 0 && waiting.size() < MAX_WAITING && !isShortOfSpace();
+    }
+
+    /** Renames the file or directory to {@code target}, whose name ends with {@link #SUFFIX}. */
+    public void delay(Path path, Path target, long delayMs) throws IOException {
+        disk.move(path, target);
+        waiting.put(target, new Waiting(clock.millis(), delayMs));
+    }
+
+    /** Deletes what has waited long enough. Call it periodically. */
+    public void deleteDue() throws IOException {
+        long nowMs = clock.millis();
+        boolean isUrgent = !waiting.isEmpty() && isShortOfSpace();
+        deleteIf(each -> isUrgent || nowMs - each.sinceMs() >= each.delayMs());
+    }
+
+    public void deleteAll() {
+        deleteIf(each -> true);
+    }
+
+    /** Deletes what an earlier run left waiting among the names of a directory. */
+    public void deleteLeftovers(Path directory, List<String> names) {
+        names.stream()
+                .filter(name -> name.matches("([0-9]{20}\\.log|[0-9a-f-]{36}-[0-9]+\\.[0-9]+)\\" + SUFFIX))
+                .forEach(name -> delete(directory.resolve(name)));
+    }
+
+    private void deleteIf(Predicate<Waiting> isDue) {
+        waiting.forEach((path, each) -> {
+            if (isDue.test(each) && waiting.remove(path, each)) {
+                delete(path);
+            }
+        });
+    }
+
+    /** A failure costs only space, and the next start tries again. */
+    private void delete(Path path) {
+        try {
+            if (disk.isDirectory(path)) {
+                for (String name : disk.list(path)) {
+                    disk.delete(path.resolve(name));
+                }
+            }
+            disk.delete(path);
+        } catch (IOException e) {
+            LOG.warn("Cannot delete {}: {}", path, e.toString());
+        }
+    }
+
+    private boolean isShortOfSpace() throws IOException {
+        DiskSpace space = disk.space(logDir);
+        return space.usableBytes() < Math.max(MIN_FREE_BYTES, Math.min(AMPLE_FREE_BYTES, space.totalBytes() / 10));
+    }
+}
