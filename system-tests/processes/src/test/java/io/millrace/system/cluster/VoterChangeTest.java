@@ -111,7 +111,22 @@ class VoterChangeTest {
     }
 
     @Test
-    void badChangesAreRefusedWithTheReason() {
+    void controllersWithAutoJoinBecomeVotersAndReplaceThemselvesAfterLosingADisk() {
+        cluster = TestCluster.of(1, QUICK_STOPS).start();
+        Map<String, String> autoJoin = Map.of("controller.quorum.auto.join.enable", "true");
+        cluster.addNode("controller", autoJoin);
+        cluster.addNode("controller", autoJoin);
+        await().atMost(StockClients.TIMEOUT).until(() -> ids(quorum().voters()).equals(List.of(1, 2, 3)));
+
+        cluster.stop(3);
+        cluster.wipe(3);
+        cluster.launch(3);
+
+        UUID newDisk = DirectoryIdentity.read(cluster.layout().logDirectory(3)).directoryId();
+        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> assertThat(quorum().voters()).extracting(QuorumStatus.Member::directoryId).hasSize(3).contains(newDisk));
+    }
+
+    @Test void badChangesAreRefusedWithTheReason() {
         cluster = TestCluster.of(1, QUICK_STOPS).start();
         cluster.addNode("controller");
         cluster.addNode("controller");

@@ -60,7 +60,11 @@ public final class RawKafkaConnection implements AutoCloseable {
     private int nextCorrelationId;
 
     public RawKafkaConnection(Address broker) throws IOException {
-        socket = new Socket(broker.host(), broker.port());
+        this(new Socket(broker.host(), broker.port()));
+    }
+
+    public RawKafkaConnection(Socket connected) throws IOException {
+        socket = connected;
         socket.setSoTimeout(TIMEOUT_MS);
         socket.setTcpNoDelay(true);
         in = new DataInputStream(socket.getInputStream());
