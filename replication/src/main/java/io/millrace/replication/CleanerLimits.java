@@ -11,5 +11,7 @@ public record CleanerLimits(
         long retentionCheckIntervalMs,
         boolean compactionEnabled,
         long compactionBackoffMs,
-        long offsetMapBytes, double compactionMaxBytesPerSecond, long scrubIntervalMs,
+        long offsetMapBytes,
+        double compactionMaxBytesPerSecond,
+        long scrubIntervalMs,
         long scrubMaxBytesPerSecond) {}

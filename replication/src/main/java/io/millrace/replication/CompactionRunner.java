@@ -1,8 +1,9 @@
 package io.millrace.replication;
-import io.millrace.runtime.Loop;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.runtime.DeadlineTimer;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.Compaction;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.io.IoTask;
@@ -137,7 +138,8 @@ final class CompactionRunner {
     }
 
     private void pause(long pauseMs, Compaction current) {
-        Loop.Timer wakeUp = context.loop().schedule(pauseMs, () -> requireNonNull(endPause).run());
+        Loop.Timer wakeUp =
+                context.loop().schedule(pauseMs, () -> requireNonNull(endPause).run());
         endPause = () -> {
             endPause = null;
             wakeUp.cancel();

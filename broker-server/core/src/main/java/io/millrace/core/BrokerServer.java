@@ -1,5 +1,4 @@
 package io.millrace.core;
-import io.millrace.core.security.RequestQuotas;
 
 import io.millrace.common.Address;
 import io.millrace.core.admin.ConfigAdmin;
@@ -42,6 +41,7 @@ import io.millrace.core.produce.ProduceService;
 import io.millrace.core.produce.ProducerIdManager;
 import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.query.QuerySources;
+import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.security.SecurityServices;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
@@ -97,7 +97,7 @@ public final class BrokerServer {
     private final OffsetLookup offsets;
     private final RecordDeleter recordDeleter;
     private final RequestQuotas requestQuotas;
- private final TopicAdmin topics;
+    private final TopicAdmin topics;
     private final ConfigAdmin configs;
     private final SecurityServices security;
     private final ReplicaAdmin replicaAdmin;
@@ -163,8 +163,10 @@ public final class BrokerServer {
         this.offsets = new OffsetLookup(replicas, sparedIoThreads);
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
         var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
-        this.requestQuotas = new RequestQuotas(config, () -> metadata.image().access(), stats.throttles(), environment.linkLoop()::nowMs);
-        this.topics = new TopicAdmin(dynamicConfig::node, defaults, controller, metadata::image, environment.newIds(), requestQuotas);
+        this.requestQuotas = new RequestQuotas(
+                config, () -> metadata.image().access(), stats.throttles(), environment.linkLoop()::nowMs);
+        this.topics = new TopicAdmin(
+                dynamicConfig::node, defaults, controller, metadata::image, environment.newIds(), requestQuotas);
         this.configs = new ConfigAdmin(
                 dynamicConfig::node, metadata::image, defaults, controller, environment.linkLoop(), environment.io());
         this.security = new SecurityServices(config, controller, metadata::image, environment.io());
@@ -299,9 +301,11 @@ public final class BrokerServer {
         return recordDeleter;
     }
 
-    public RequestQuotas requestQuotas() { return requestQuotas; }
+    public RequestQuotas requestQuotas() {
+        return requestQuotas;
+    }
 
- public TopicAdmin topics() {
+    public TopicAdmin topics() {
         return topics;
     }
 

@@ -1,6 +1,4 @@
 package io.millrace.grpc;
-import io.millrace.grpc.interceptors.RequestTimeInterceptor;
-import io.millrace.grpc.interceptors.AddressLimitInterceptor;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.MapMaker;
@@ -20,11 +18,13 @@ import io.millrace.grpc.call.BoundedRequestMarshaller;
 import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.grpc.call.GrpcConnection;
 import io.millrace.grpc.call.InboundRequestTracer;
+import io.millrace.grpc.interceptors.AddressLimitInterceptor;
 import io.millrace.grpc.interceptors.AuthenticationInterceptor;
 import io.millrace.grpc.interceptors.ErrorCountInterceptor;
 import io.millrace.grpc.interceptors.MetricsInterceptor;
 import io.millrace.grpc.interceptors.QuotaInterceptor;
 import io.millrace.grpc.interceptors.ReadinessInterceptor;
+import io.millrace.grpc.interceptors.RequestTimeInterceptor;
 import io.millrace.grpc.interceptors.StuckShardInterceptor;
 import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.grpc.peer.InterBrokerProbe;

@@ -56,7 +56,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private Loop.@Nullable Timer throttle;
 
     private long throttledUntilMs = Long.MIN_VALUE;
- private State state = State.OPEN;
+    private State state = State.OPEN;
     private final RequestLog requestLog;
 
     // What held later requests back, for the request log.

@@ -1,5 +1,4 @@
 package io.millrace.node;
-import io.millrace.core.settings.ConnectionSettings;
 
 import io.millrace.common.Address;
 import io.millrace.common.Uuids;
@@ -9,6 +8,7 @@ import io.millrace.core.admin.DiagnosticsAdmin;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.ConnectionSettings;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
@@ -128,7 +128,10 @@ final class BrokerRole {
         ListenerConfig http = config.httpListener();
         if (http != null) {
             resources.add(new HttpOnlyListener(
-                    http, core.security().authenticatorFor(securityRegistry.of(http.name())), frontends.http(), frontends.connectionLimits()));
+                    http,
+                    core.security().authenticatorFor(securityRegistry.of(http.name())),
+                    frontends.http(),
+                    frontends.connectionLimits()));
         }
     }
 
@@ -194,8 +197,10 @@ final class BrokerRole {
             Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
         List<Connector> connectors = loops.stream()
-                .map(loop -> resources.add(
-                        new Connector(loop, securityRegistry.interBroker().outgoing(), ConnectionSettings.socketOption(config, ConnectionSettings.REPLICA_RECEIVE_BUFFER_BYTES))))
+                .map(loop -> resources.add(new Connector(
+                        loop,
+                        securityRegistry.interBroker().outgoing(),
+                        ConnectionSettings.socketOption(config, ConnectionSettings.REPLICA_RECEIVE_BUFFER_BYTES))))
                 .toList();
         var threadStats = new ThreadStats(shards.threads(), io.getQueue()::size);
         return new Environment(

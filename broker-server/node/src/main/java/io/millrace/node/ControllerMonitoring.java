@@ -1,6 +1,4 @@
 package io.millrace.node;
-import io.millrace.node.listener.ConnectionLimits;
-import io.millrace.node.listener.EventLoops;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -17,6 +15,8 @@ import io.millrace.core.stats.NodeResources;
 import io.millrace.http.HttpFrontend;
 import io.millrace.http.metrics.MetricsEndpoint;
 import io.millrace.metadata.ratis.RatisQuorum;
+import io.millrace.node.listener.ConnectionLimits;
+import io.millrace.node.listener.EventLoops;
 import io.millrace.node.listener.HttpOnlyListener;
 import io.millrace.node.listener.ListenerSecurityRegistry;
 import io.millrace.node.startup.ResourceStack;
@@ -36,7 +36,11 @@ final class ControllerMonitoring {
 
     /** Serves them if the node has an HTTP listener. Support bundles get the metrics either way. */
     static MetricsEndpoint start(
-            NodeConfig config, ListenerSecurityRegistry securityRegistry, RatisQuorum quorum, EventLoops timer, ResourceStack resources) {
+            NodeConfig config,
+            ListenerSecurityRegistry securityRegistry,
+            RatisQuorum quorum,
+            EventLoops timer,
+            ResourceStack resources) {
         // Its queue holds one measurement at most.
         ExecutorService diskThread =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-vitals", true));
@@ -55,7 +59,8 @@ final class ControllerMonitoring {
                     securityRegistry.of(listener.name()),
                     new Authorizer(config),
                     () -> quorum.image().version() == 0 ? null : quorum.image().access());
-            resources.add(new HttpOnlyListener(listener, authenticator, frontend, ConnectionLimits.ofFile(config, timer)));
+            resources.add(
+                    new HttpOnlyListener(listener, authenticator, frontend, ConnectionLimits.ofFile(config, timer)));
         }
         return frontend.metrics();
     }

@@ -1,5 +1,4 @@
 package io.millrace.node;
-import io.millrace.node.listener.ConnectionLimits;
 
 import static java.util.Objects.requireNonNull;
 
@@ -24,6 +23,7 @@ import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.node.diagnostics.DiagnosticsCollector;
+import io.millrace.node.listener.ConnectionLimits;
 import io.millrace.node.listener.ControllerAuthenticator;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.startup.ConfiguredVoters;
@@ -123,13 +123,17 @@ final class ControllerRole {
                     addresses.ownAddress(),
                     addresses.founders(),
                     config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS),
-                    config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS), config.get(BrokerSettings.CONTROLLER_QUORUM_AUTO_JOIN_ENABLE));
+                    config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS),
+                    config.get(BrokerSettings.CONTROLLER_QUORUM_AUTO_JOIN_ENABLE));
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
                     known,
                     connector,
-                    authenticator(config, security, network,
+                    authenticator(
+                            config,
+                            security,
+                            network,
                             bootstrapCredentials,
                             () -> requireNonNull(applied.get()).get()),
                     log -> new Controller(
@@ -192,17 +196,22 @@ final class ControllerRole {
     /** Null if the listener is open to all. Until metadata has committed, it uses the bootstrap credentials. */
     private static @Nullable ConnectionAuthenticator authenticator(
             NodeConfig config,
-            ListenerSecurity security, EventLoops timer, List<MetadataRecord> bootstrapCredentials,
+            ListenerSecurity security,
+            EventLoops timer,
+            List<MetadataRecord> bootstrapCredentials,
             Supplier<ClusterImage> applied) {
         var authorizer = new Authorizer(config);
         if (security.isPlaintext() && !authorizer.isOn() && !ConnectionLimits.barsAnyAddress(config)) {
             return null;
         }
         AccessImage first = AccessRecord.build(bootstrapCredentials);
-        return new ControllerAuthenticator(new ListenerAuthenticator(
-                security,
-                authorizer,
-                () -> applied.get().version() == 0 ? first : applied.get().access()),
+        return new ControllerAuthenticator(
+                new ListenerAuthenticator(
+                        security,
+                        authorizer,
+                        () -> applied.get().version() == 0
+                                ? first
+                                : applied.get().access()),
                 // A dynamic config that barred the voters could never be changed again.
                 ConnectionLimits.ofFile(config, timer));
     }

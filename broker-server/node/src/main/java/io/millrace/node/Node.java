@@ -180,7 +180,8 @@ public final class Node implements AutoCloseable {
                     config, securityRegistry, storage, controllers, linkThread, diagnostics, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {
-            diagnostics.setMetrics(ControllerMonitoring.start(config, securityRegistry, voter.quorum(), linkThread, resources));
+            diagnostics.setMetrics(
+                    ControllerMonitoring.start(config, securityRegistry, voter.quorum(), linkThread, resources));
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
         securityRegistry.watch(broker == null ? () -> config : broker.core().configCache()::node);

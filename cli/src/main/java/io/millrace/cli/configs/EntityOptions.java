@@ -134,7 +134,8 @@ final class EntityOptions {
         for (int i = 0; i < given.size(); i++) {
             parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new UserClientEntity.Choice(null, false));
         }
-        return new UserClientEntity(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS), parts.get(EntityType.IPS));
+        return new UserClientEntity(
+                parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS), parts.get(EntityType.IPS));
     }
 
     private List<EntityType> givenTypes() {

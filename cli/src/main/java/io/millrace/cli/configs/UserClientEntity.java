@@ -7,7 +7,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A user, a client id, a user's client id or an IP address, as the command line chooses them. A part that is null is absent. */
-record UserClientEntity(@Nullable Choice user, @Nullable Choice client, @Nullable Choice ip) {
+record UserClientEntity(
+        @Nullable Choice user,
+        @Nullable Choice client,
+        @Nullable Choice ip) {
     /** One name, or the default entity; with neither, every entity of the type. */
     record Choice(@Nullable String name, boolean isDefault) {
         boolean isSpecific() {
@@ -18,7 +21,8 @@ record UserClientEntity(@Nullable Choice user, @Nullable Choice client, @Nullabl
     static UserClientEntity of(QuotaSubject subject) {
         return new UserClientEntity(
                 choice(subject.hasUser() ? subject.getUser() : null, subject.getDefaultUser()),
-                choice(subject.hasClientId() ? subject.getClientId() : null, subject.getDefaultClientId()), choice(subject.hasIp() ? subject.getIp() : null, subject.getDefaultIp()));
+                choice(subject.hasClientId() ? subject.getClientId() : null, subject.getDefaultClientId()),
+                choice(subject.hasIp() ? subject.getIp() : null, subject.getDefaultIp()));
     }
 
     boolean isSpecific() {

@@ -37,7 +37,9 @@ final class UserConfigs {
     /** Holds either quotas or each credential's iterations. The component names are the keys of --json. */
     record Report(
             UserClientEntity.@Nullable Choice user,
-            UserClientEntity.@Nullable Choice client, UserClientEntity.@Nullable Choice ip, Map<String, Number> quotas,
+            UserClientEntity.@Nullable Choice client,
+            UserClientEntity.@Nullable Choice ip,
+            Map<String, Number> quotas,
             Map<String, Integer> credentials) {
         String text() {
             String whose = " configs for " + new UserClientEntity(user, client, ip).displayName() + " are ";
@@ -63,7 +65,9 @@ final class UserConfigs {
 
     List<Report> describe() {
         var reports = new ArrayList<>(quotas());
-        if (subject.client() == null && subject.user() != null && !subject.user().isDefault()) {
+        if (subject.client() == null
+                && subject.user() != null
+                && !subject.user().isDefault()) {
             var byUser = new LinkedHashMap<UserClientEntity, Map<String, Integer>>();
             for (CredentialListing each : security.credentials().join()) {
                 byUser.computeIfAbsent(
@@ -95,7 +99,9 @@ final class UserConfigs {
         if (subject.ip() != null) {
             return confirmation("ip", subject.ip().name());
         }
-        return subject.user() == null ? confirmation("client", requireNonNull(subject.client()).name()) : confirmation("user", subject.user().name());
+        return subject.user() == null
+                ? confirmation("client", requireNonNull(subject.client()).name())
+                : confirmation("user", subject.user().name());
     }
 
     private static String confirmation(String kind, @Nullable String name) {

@@ -116,7 +116,9 @@ public final class BatchBuilder {
                 .putInt(RecordBatch.RECORD_COUNT, count);
         var plain = RecordBatch.at(bytes, 0);
         plain.sealAs(Compression.NONE);
-        return compression == Compression.NONE ? plain : Codecs.recompress(plain, compression, CompressionLevels.DEFAULT, MAX_BYTES, () -> {});
+        return compression == Compression.NONE
+                ? plain
+                : Codecs.recompress(plain, compression, CompressionLevels.DEFAULT, MAX_BYTES, () -> {});
     }
 
     private static int sizeOf(long number) {

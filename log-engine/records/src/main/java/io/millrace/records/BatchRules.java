@@ -18,9 +18,25 @@ public record BatchRules(
         long maxAgeMs,
         long maxAheadMs,
         boolean keyRequired,
-        @Nullable Compression requiredCompression, CompressionLevels levels, int maxDecompressedRecordBytes) {
+        @Nullable Compression requiredCompression,
+        CompressionLevels levels,
+        int maxDecompressedRecordBytes) {
     /** With Kafka's default levels and its default limit on decompressed records. */
-    public BatchRules(int maxBatchBytes, TimestampType timestampType, long maxAgeMs, long maxAheadMs, boolean keyRequired, @Nullable Compression requiredCompression) {
-        this(maxBatchBytes, timestampType, maxAgeMs, maxAheadMs, keyRequired, requiredCompression, CompressionLevels.DEFAULT, Integer.MAX_VALUE - 8);
+    public BatchRules(
+            int maxBatchBytes,
+            TimestampType timestampType,
+            long maxAgeMs,
+            long maxAheadMs,
+            boolean keyRequired,
+            @Nullable Compression requiredCompression) {
+        this(
+                maxBatchBytes,
+                timestampType,
+                maxAgeMs,
+                maxAheadMs,
+                keyRequired,
+                requiredCompression,
+                CompressionLevels.DEFAULT,
+                Integer.MAX_VALUE - 8);
     }
 }

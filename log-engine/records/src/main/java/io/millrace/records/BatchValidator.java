@@ -89,8 +89,11 @@ public final class BatchValidator {
         long maxTimestamp = RecordBatch.NO_TIMESTAMP;
         try (RecordCursor cursor = batch.records(checkpoint)) {
             for (int index = 0; cursor.next(); index++) {
-                if (cursor.sizeInBytes() > rules.maxDecompressedRecordBytes() && batch.compression() != Compression.NONE) {
-                    throw invalid("Record " + index + " has " + cursor.sizeInBytes() + " bytes when decompressed, and max.decompressed.message.bytes is " + rules.maxDecompressedRecordBytes());
+                if (cursor.sizeInBytes() > rules.maxDecompressedRecordBytes()
+                        && batch.compression() != Compression.NONE) {
+                    throw invalid("Record " + index + " has " + cursor.sizeInBytes()
+                            + " bytes when decompressed, and max.decompressed.message.bytes is "
+                            + rules.maxDecompressedRecordBytes());
                 }
                 if (cursor.offset() != index) {
                     throw invalid("Record " + index + " has offset delta " + cursor.offset());

@@ -45,7 +45,8 @@ final class Codecs {
     }
 
     /** A copy of the batch in another codec, refused as soon as it outgrows the limit. */
-    static RecordBatch recompress(RecordBatch batch, Compression compression, CompressionLevels levels, int maxBytes, Runnable checkpoint) {
+    static RecordBatch recompress(
+            RecordBatch batch, Compression compression, CompressionLevels levels, int maxBytes, Runnable checkpoint) {
         var sink = new BatchSink(maxBytes);
         sink.reserve(RecordBatch.HEADER_BYTES).put(batch.bytes().limit(RecordBatch.HEADER_BYTES));
         try (var records = new RecordInput(batch, checkpoint);
@@ -66,7 +67,8 @@ final class Codecs {
                 : new InvalidBatchException(BatchFault.INVALID_RECORD, "The records cannot be decompressed", cause);
     }
 
-    static OutputStream compress(Compression compression, CompressionLevels levels, OutputStream sink) throws IOException {
+    static OutputStream compress(Compression compression, CompressionLevels levels, OutputStream sink)
+            throws IOException {
         try {
             return switch (compression) {
                 case NONE -> sink;

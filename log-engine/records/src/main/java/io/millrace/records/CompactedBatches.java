@@ -74,7 +74,8 @@ public final class CompactedBatches {
                 .putLong(RecordBatch.MAX_TIMESTAMP, maxTimestamp)
                 .putInt(RecordBatch.RECORD_COUNT, kept.cardinality());
         try (var records = new RecordInput(batch, () -> {});
-                var out = new BufferedOutputStream(Codecs.compress(batch.compression(), CompressionLevels.DEFAULT, sink))) {
+                var out = new BufferedOutputStream(
+                        Codecs.compress(batch.compression(), CompressionLevels.DEFAULT, sink))) {
             for (int index = 0; index < kept.length(); index++) {
                 if (kept.get(index)) {
                     records.transferRecordTo(out);

@@ -114,8 +114,8 @@ public final class Compaction {
         CompactionFilter used = requireNonNull(filter);
         SegmentDraft ready = draft;
         draft = null;
- isDrafted = false;
- isFinished = !hasMoreFor(used);
+        isDrafted = false;
+        isFinished = !hasMoreFor(used);
         IoTask commit = ready == null ? log::checkUsable : log.replaceSegments(ready.segment(), () -> commit(ready));
         return !isFinished
                 ? commit
@@ -167,7 +167,10 @@ public final class Compaction {
     private CompactionFilter newFilter() throws IOException {
         var atOrigin = LogState.rebuild(resources, directory, new Segments(plan.segments()), originOffset());
         return new CompactionFilter(
-                plan.rules(), plan.offsetMapBytes(), plan.cleanedOffset(), atOrigin.producers().inTransaction());
+                plan.rules(),
+                plan.offsetMapBytes(),
+                plan.cleanedOffset(),
+                atOrigin.producers().inTransaction());
     }
 
     /** Adds one segment's keys to the offset map, as far as this step allows. */
@@ -191,7 +194,8 @@ public final class Compaction {
     private void copy(CompactionFilter keyFilter, long maxBytes) throws IOException {
         checkNotCancelled();
         if (draft == null) {
-            draft = new SegmentDraft(resources, directory, log.settings(), source().baseOffset(), directory.compactionDraft());
+            draft = new SegmentDraft(
+                    resources, directory, log.settings(), source().baseOffset(), directory.compactionDraft());
         }
         SegmentDraft next = draft;
         try (StableBatchReader batches = batchesOf(nextSegment)) {
@@ -248,7 +252,8 @@ public final class Compaction {
 
     private StableBatchReader batchesOf(int segmentIndex) throws IOException {
         if (reader == null) {
-            reader = new StableBatchReader(plan.segments().subList(segmentIndex, plan.segments().size()));
+            reader = new StableBatchReader(
+                    plan.segments().subList(segmentIndex, plan.segments().size()));
         }
         return reader;
     }

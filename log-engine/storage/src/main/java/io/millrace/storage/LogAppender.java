@@ -149,7 +149,8 @@ final class LogAppender {
                         own.segmentMs(),
                         own.segmentJitterMs(),
                         own.indexIntervalBytes(),
-                        own.producerExpirationMs(), own.deleteDelayMs())
+                        own.producerExpirationMs(),
+                        own.deleteDelayMs())
                 : own;
     }
 

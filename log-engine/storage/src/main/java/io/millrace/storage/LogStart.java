@@ -126,8 +126,8 @@ public final class LogStart {
         log.onOriginMoved(origin);
         return () -> {
             log.checkUsable();
- delayDeletionBelow(origin);
- directory.removeBelow(origin);
+            delayDeletionBelow(origin);
+            directory.removeBelow(origin);
         };
     }
 

@@ -1,5 +1,4 @@
 package io.millrace.storage;
-import org.jspecify.annotations.Nullable;
 
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.producer.AbortedTransaction;
@@ -12,6 +11,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a segment below the last stable offset in order, checks each batch, and tells which batches are aborted. */
 final class StableBatchReader implements AutoCloseable {
@@ -25,13 +25,14 @@ final class StableBatchReader implements AutoCloseable {
     /** Reads the first of these segments. The later ones are searched for the markers of its open transactions. */
     StableBatchReader(List<Segment> segments) throws IOException {
         segment = segments.get(0);
- nextOffset = segment.baseOffset();
+        nextOffset = segment.baseOffset();
         ahead = new ArrayDeque<>(
                 new AbortedTransactionSearch(segments, segment.baseOffset(), segment.endOffset()).run());
-        
     }
 
-    boolean hasNext() throws IOException { return scanner().hasNext(); }
+    boolean hasNext() throws IOException {
+        return scanner().hasNext();
+    }
 
     RecordBatch next() throws IOException {
         RecordBatch header = scanner().nextHeader();

@@ -1,15 +1,14 @@
 package io.millrace.storage;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import io.millrace.storage.segment.LogSettings;
-import org.junit.jupiter.api.BeforeEach;
-import java.io.IOException;
-import java.util.List;
-import java.util.Random;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
+
+import io.millrace.storage.segment.LogSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class DelayedDeletionTest {
     private static final Path DIRECTORY = Path.of("/data");
@@ -86,6 +85,8 @@ class DelayedDeletionTest {
     }
 
     private List<String> delayedIn(Path directory) throws IOException {
-        return disk.list(directory).stream().filter(name -> name.endsWith(".delayed")).toList();
+        return disk.list(directory).stream()
+                .filter(name -> name.endsWith(".delayed"))
+                .toList();
     }
 }

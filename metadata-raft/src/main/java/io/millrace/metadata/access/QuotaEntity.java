@@ -7,8 +7,9 @@ import org.jspecify.annotations.Nullable;
 public record QuotaEntity(Part user, Part clientId, Part ip) implements Comparable<QuotaEntity> {
     private static final Comparator<Part> PARTS =
             Comparator.comparing(Part::isPresent).thenComparing(Part::name, Comparator.nullsLast(String::compareTo));
-    private static final Comparator<QuotaEntity> ORDER =
-            Comparator.comparing(QuotaEntity::user, PARTS).thenComparing(QuotaEntity::clientId, PARTS).thenComparing(QuotaEntity::ip, PARTS);
+    private static final Comparator<QuotaEntity> ORDER = Comparator.comparing(QuotaEntity::user, PARTS)
+            .thenComparing(QuotaEntity::clientId, PARTS)
+            .thenComparing(QuotaEntity::ip, PARTS);
 
     public QuotaEntity(Part user, Part clientId) {
         this(user, clientId, Part.ABSENT);

@@ -61,8 +61,7 @@ public final class AccessCodec {
 
     static StoredQuota.Builder storeQuota(AccessRecord.QuotaChanged changed) {
         var stored = StoredQuota.newBuilder()
-                .setKind(StoredQuota.Kind.valueOf(changed.kind().name()))
-                ;
+                .setKind(StoredQuota.Kind.valueOf(changed.kind().name()));
         if (changed.kind().isByteRate()) {
             stored.setBytesPerSecond((long) changed.rate());
         } else {
@@ -119,7 +118,10 @@ public final class AccessCodec {
         }
         QuotaKind kind = QuotaKind.valueOf(stored.getKind().name());
         return new AccessRecord.QuotaChanged(
-                new QuotaEntity(load(stored.hasUser(), stored.getUser()), load(stored.hasClientId(), stored.getClientId()), load(stored.hasIp(), stored.getIp())),
+                new QuotaEntity(
+                        load(stored.hasUser(), stored.getUser()),
+                        load(stored.hasClientId(), stored.getClientId()),
+                        load(stored.hasIp(), stored.getIp())),
                 kind,
                 kind.isByteRate() ? (double) stored.getBytesPerSecond() : stored.getRate());
     }

@@ -219,7 +219,7 @@ final class QuorumBootstrap {
                 .findAny()
                 .orElse(null);
         observedLeader = leader;
- if (leader == null) {
+        if (leader == null) {
             helpToFinishChange(answers.values());
             warnPeriodically("No leader of the quorum answers among " + known.addresses(false));
         } else if (settings.autoJoin()) {

@@ -22,7 +22,8 @@ public record QuorumSettings(
         Address ownAddress,
         Map<Integer, Address> founders,
         long snapshotEntries,
-        long leaderTimeoutMs, boolean autoJoin) {
+        long leaderTimeoutMs,
+        boolean autoJoin) {
     /** A follower that has not responded for longer has missed a heartbeat. Ratis sends two in an election timeout. */
     long silentMs() {
         return leaderTimeoutMs / 2 + 250;

@@ -33,7 +33,8 @@ class ElectionTimerShutdownTest {
         VoterStorage storage = VoterStorage.open(directory);
         storage.advance(VoterStorage.Stage.MEMBER, UUID.randomUUID());
         Address anyPort = new Address("127.0.0.1", 0);
-        var settings = new QuorumSettings("cluster", 1, storage.directoryId(), anyPort, anyPort, Map.of(), 1000, 750, false);
+        var settings =
+                new QuorumSettings("cluster", 1, storage.directoryId(), anyPort, anyPort, Map.of(), 1000, 750, false);
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeers.peerId(1))
                 .setProperties(RatisTuning.properties(settings, storage.directory()))

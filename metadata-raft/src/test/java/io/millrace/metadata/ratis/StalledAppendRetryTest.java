@@ -82,7 +82,15 @@ class StalledAppendRetryTest {
             VoterStorage storage = VoterStorage.open(own);
             storage.beginFounding(quorumId, List.of(storage.directoryId()));
             var settings = new QuorumSettings(
-                    "cluster", id, storage.directoryId(), founders.get(id), founders.get(id), founders, 1000, 60_000, false);
+                    "cluster",
+                    id,
+                    storage.directoryId(),
+                    founders.get(id),
+                    founders.get(id),
+                    founders,
+                    1000,
+                    60_000,
+                    false);
             voters.add(startVoter(settings, storage));
         }
         RaftGroupView leader = voters.get(1);

@@ -1,6 +1,4 @@
 package io.millrace.core.admin;
-import io.millrace.core.security.RequestQuotas;
-import java.util.Set;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
@@ -12,6 +10,7 @@ import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.Permissions;
+import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.security.TopicAction;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -29,6 +28,7 @@ import io.millrace.metadata.proto.ReplicaList;
 import io.millrace.metadata.proto.StoredTopic;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -43,8 +43,8 @@ public final class TopicAdmin {
     private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
     private final Supplier<UUID> newIds;
- private final RequestQuotas quotas;
- private final boolean hasStrictQuota;
+    private final RequestQuotas quotas;
+    private final boolean hasStrictQuota;
     /** Bounded by the controller link's limit on pending calls. */
     private final Map<String, CompletableFuture<Outcome<Topic>>> creationsInFlight;
 
@@ -53,7 +53,8 @@ public final class TopicAdmin {
             TopicDefaults defaults,
             ControllerClient controller,
             Supplier<ClusterImage> image,
-            Supplier<UUID> newIds, RequestQuotas quotas) {
+            Supplier<UUID> newIds,
+            RequestQuotas quotas) {
         this.defaults = defaults;
         this.newIds = newIds;
         this.config = config;
@@ -82,7 +83,9 @@ public final class TopicAdmin {
 
     /** How long the caller must wait after changes with these results. A strict quota throttles only when it refuses. */
     public int throttleMs(Permissions permissions, Set<ErrorCode> results) {
-        return hasStrictQuota && !results.contains(ErrorCode.THROTTLING_QUOTA_EXCEEDED) ? 0 : quotas.mutationThrottleMs(permissions);
+        return hasStrictQuota && !results.contains(ErrorCode.THROTTLING_QUOTA_EXCEEDED)
+                ? 0
+                : quotas.mutationThrottleMs(permissions);
     }
 
     public CompletableFuture<Outcome<CreatedTopic>> create(
@@ -102,7 +105,11 @@ public final class TopicAdmin {
                                 .and(wellFormed)
                                 .then(() -> TopicNames.isReserved(name)
                                         ? reserved(name)
-                                        : quotas.mutate(permissions, validateOnly ? 0 : partitionsToCreate(wanted), hasStrictQuota, () -> createAny(wanted, validateOnly, timeoutMs))))
+                                        : quotas.mutate(
+                                                permissions,
+                                                validateOnly ? 0 : partitionsToCreate(wanted),
+                                                hasStrictQuota,
+                                                () -> createAny(wanted, validateOnly, timeoutMs))))
                 .thenApply(outcome -> outcome.map(created ->
                         permissions.maySeeConfigsOf(ConfigResource.topic(name)) ? created : created.withoutConfig()));
     }
@@ -205,7 +212,11 @@ public final class TopicAdmin {
                 .unless(validateOnly)
                 .record(permissions
                         .onTopic(TopicAction.ADD_PARTITIONS, name)
-                        .then(() -> quotas.mutate(permissions, validateOnly ? 0 : partitionsToAdd(name, total), hasStrictQuota, () -> addPartitions(name, total, assignments, validateOnly, timeoutMs))));
+                        .then(() -> quotas.mutate(
+                                permissions,
+                                validateOnly ? 0 : partitionsToAdd(name, total),
+                                hasStrictQuota,
+                                () -> addPartitions(name, total, assignments, validateOnly, timeoutMs))));
     }
 
     private CompletableFuture<Outcome<Integer>> addPartitions(
@@ -228,7 +239,16 @@ public final class TopicAdmin {
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, String name, int timeoutMs) {
-        return audited(permissions, name, permissions.toDeleteTopic(name).then(() -> quotas.mutate(permissions, partitionsOf(image.get().topic(name)), hasStrictQuota, () -> deleteByName(name, timeoutMs))));
+        return audited(
+                permissions,
+                name,
+                permissions
+                        .toDeleteTopic(name)
+                        .then(() -> quotas.mutate(
+                                permissions,
+                                partitionsOf(image.get().topic(name)),
+                                hasStrictQuota,
+                                () -> deleteByName(name, timeoutMs))));
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, UUID id, int timeoutMs) {
@@ -236,7 +256,10 @@ public final class TopicAdmin {
         return audited(
                 permissions,
                 known == null ? Uuids.format(id) : known.name(),
-                permissions.toDeleteTopic(id, image.get()).then(() -> quotas.mutate(permissions, partitionsOf(known), hasStrictQuota, () -> deleteById(id, timeoutMs))));
+                permissions
+                        .toDeleteTopic(id, image.get())
+                        .then(() -> quotas.mutate(
+                                permissions, partitionsOf(known), hasStrictQuota, () -> deleteById(id, timeoutMs))));
     }
 
     private static CompletableFuture<Outcome<DeletedTopic>> audited(
@@ -291,7 +314,9 @@ public final class TopicAdmin {
         if (image.get().topic(wanted.name()) != null) {
             return 0;
         }
-        return wanted.assignments().isEmpty() ? orDefault(wanted.partitions(), defaults.partitions()) : wanted.assignments().size();
+        return wanted.assignments().isEmpty()
+                ? orDefault(wanted.partitions(), defaults.partitions())
+                : wanted.assignments().size();
     }
 
     private int partitionsToAdd(String name, int total) {

@@ -1,8 +1,9 @@
 package io.millrace.core.limits;
-import java.util.function.UnaryOperator;
+
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * The meters of a quota's clients, bounded in number. Beyond the bound, new clients share a meter, so inventing client

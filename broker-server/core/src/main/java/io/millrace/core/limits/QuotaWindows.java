@@ -1,6 +1,7 @@
 package io.millrace.core.limits;
-import io.millrace.core.settings.SecuritySettings;
+
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
 
 /**
  * What Kafka's {@code quota.window.*} settings mean for a {@link TokenBucket}.

@@ -1,4 +1,5 @@
 package io.millrace.core.limits;
+
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -82,7 +82,8 @@ public final class DynamicConfig implements ConfigCache {
                 config.segmentMs(),
                 config.segmentJitterMs(),
                 config.indexIntervalBytes(),
-                node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS), config.fileDeleteDelayMs());
+                node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS),
+                config.fileDeleteDelayMs());
         return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());
     }
 
@@ -92,7 +93,8 @@ public final class DynamicConfig implements ConfigCache {
                 node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
                 node.get(CleanerSettings.ENABLE),
                 node.get(CleanerSettings.BACKOFF_MS),
-                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE), node.get(CleanerSettings.IO_MAX_BYTES_PER_SECOND),
+                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE),
+                node.get(CleanerSettings.IO_MAX_BYTES_PER_SECOND),
                 node.get(CleanerSettings.SCRUB_INTERVAL_MS),
                 node.get(CleanerSettings.SCRUB_MAX_BYTES_PER_SECOND));
     }

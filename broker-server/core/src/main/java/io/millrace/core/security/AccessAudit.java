@@ -66,7 +66,10 @@ final class AccessAudit {
     }
 
     private static String nameOf(QuotaEntity entity) {
-        return Stream.of(nameOf("user", entity.user()), nameOf("client-id", entity.clientId()), nameOf("ip", entity.ip()))
+        return Stream.of(
+                        nameOf("user", entity.user()),
+                        nameOf("client-id", entity.clientId()),
+                        nameOf("ip", entity.ip()))
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(","));
     }

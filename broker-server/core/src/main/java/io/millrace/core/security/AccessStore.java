@@ -1,5 +1,4 @@
 package io.millrace.core.security;
-import io.millrace.metadata.features.FinalizedFeatures;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +6,7 @@ import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.AccessCodec;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;

@@ -1,15 +1,10 @@
 package io.millrace.core.security;
-import io.millrace.core.limits.MeterTable;
 
+import io.millrace.core.limits.MeterTable;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.metadata.access.AccessImage;
-import io.millrace.metadata.access.QuotaEntity;
-import io.millrace.metadata.access.QuotaEntity.Part;
 import io.millrace.metadata.access.QuotaKind;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

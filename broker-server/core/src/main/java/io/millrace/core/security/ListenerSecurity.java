@@ -2,7 +2,6 @@ package io.millrace.core.security;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.core.settings.types.InvalidSettingException;
@@ -85,8 +84,6 @@ public final class ListenerSecurity {
     public <T> T get(Setting<T> setting) {
         return config.get(setting, name);
     }
-
-    
 
     @Nullable
     ListenerSasl sasl() {

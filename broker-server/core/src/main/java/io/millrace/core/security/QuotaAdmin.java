@@ -1,25 +1,24 @@
 package io.millrace.core.security;
-import java.util.concurrent.Executor;
-import java.util.ArrayList;
-import io.millrace.metadata.features.FeatureGate;
-import io.millrace.core.settings.types.NetworkTypes;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.EnumSet;
-import io.millrace.net.HostLookups;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.settings.types.NetworkTypes;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.AccessRecord;
+import io.millrace.net.HostLookups;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lists and changes client quotas (KIP-546). */
@@ -28,14 +27,13 @@ public final class QuotaAdmin {
     public record Edit(String key, @Nullable Double value) {}
 
     private final AccessStore changes;
- private final Executor io;
+    private final Executor io;
 
     QuotaAdmin(AccessStore changes, Executor io) {
- this.io = io;
+        this.io = io;
         this.changes = changes;
     }
 
-    
     public Outcome<Map<QuotaEntity, Map<QuotaKind, Double>>> list(Permissions permissions) {
         return permissions
                 .toDescribeClusterConfigs()
@@ -54,7 +52,8 @@ public final class QuotaAdmin {
         return AccessAudit.ofQuota(permissions, entity, edits)
                 .unless(validateOnly)
                 .record(records.then(() -> checkHost(entity.value(), edits))
-   .thenCompose(valid -> valid.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs))));
+                        .thenCompose(valid -> valid.then(
+                                () -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs))));
     }
 
     private Outcome<List<AccessRecord>> recordsFor(QuotaEntity entity, List<Edit> edits) {
@@ -74,7 +73,9 @@ public final class QuotaAdmin {
                         + "; there is no " + Text.quote(edit.key()) + ".");
             }
             if (value != null && !isValid(kind, value)) {
-                return invalid(kind.key() + " must be " + (kind.isWhole() ? "a whole number, at least 1" : "a number above 0") + ", not " + value + ".");
+                return invalid(
+                        kind.key() + " must be " + (kind.isWhole() ? "a whole number, at least 1" : "a number above 0")
+                                + ", not " + value + ".");
             }
             if (!named.add(kind)) {
                 return invalid(kind.key() + " is named more than once.");
@@ -90,7 +91,8 @@ public final class QuotaAdmin {
     }
 
     private static @Nullable String problemOf(QuotaEntity entity) {
-        if (entity.ip().isPresent() == (entity.user().isPresent() || entity.clientId().isPresent())) {
+        if (entity.ip().isPresent()
+                == (entity.user().isPresent() || entity.clientId().isPresent())) {
             return "A quota is for a user, a client id or both, or else for an IP address.";
         }
         String host = entity.ip().name();
@@ -111,7 +113,9 @@ public final class QuotaAdmin {
             return CompletableFuture.completedFuture(Done.OK);
         }
         return HostLookups.resolve(host, 0, io)
-                .handle((found, failure) -> failure == null ? Done.OK : invalid(Text.quote(host) + " is not an IP address or a host name that resolves."));
+                .handle((found, failure) -> failure == null
+                        ? Done.OK
+                        : invalid(Text.quote(host) + " is not an IP address or a host name that resolves."));
     }
 
     private static Set<QuotaKind> kindsOf(QuotaEntity entity) {

@@ -1,14 +1,14 @@
 package io.millrace.core.security;
-import io.millrace.metadata.access.QuotaKind;
-import io.millrace.metadata.access.QuotaEntity;
-import java.util.function.Supplier;
-import io.millrace.metadata.access.AccessImage;
-import java.util.EnumSet;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaEntity.Part;
+import io.millrace.metadata.access.QuotaKind;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the quota that applies to a client, in Kafka's order of precedence (KIP-55). Thread-safe, without locks. */
 final class QuotaLookup {
@@ -52,7 +52,8 @@ final class QuotaLookup {
         return null;
     }
 
-    @SuppressWarnings("ReferenceEquality") // The map is immutable, and comparing its entries would cost as much as the scan.
+    @SuppressWarnings(
+            "ReferenceEquality") // The map is immutable, and comparing its entries would cost as much as the scan.
     private Set<QuotaKind> kindsIn(AccessImage now) {
         KindsInUse known = inUse;
         if (known.image().quotas() != now.quotas()) {

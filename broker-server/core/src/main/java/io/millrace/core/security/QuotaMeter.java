@@ -1,6 +1,6 @@
 package io.millrace.core.security;
-import io.millrace.core.limits.MeterTable;
 
+import io.millrace.core.limits.MeterTable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -71,7 +71,7 @@ public final class QuotaMeter implements MeterTable.Meter {
     }
 
     @Override
- public synchronized boolean isIdle(long nowMs) {
+    public synchronized boolean isIdle(long nowMs) {
         forgetOld(nowMs);
         return windows.isEmpty() && remainingMs(nowMs) == 0;
     }

@@ -1,20 +1,21 @@
 package io.millrace.core.security;
+
+import com.google.common.math.LongMath;
 import io.millrace.common.ErrorCode;
-import io.millrace.metadata.access.QuotaKind;
+import io.millrace.common.Outcome;
+import io.millrace.core.limits.MeterTable;
+import io.millrace.core.limits.QuotaWindows;
+import io.millrace.core.limits.TokenBucket;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.core.limits.QuotaWindows;
-import io.millrace.core.logging.RequestSource;
-import java.util.function.Supplier;
 import io.millrace.core.stats.ThrottleStats;
-import io.millrace.core.limits.MeterTable;
-import io.millrace.core.limits.TokenBucket;
 import io.millrace.metadata.access.AccessImage;
-import io.millrace.common.Outcome;
+import io.millrace.metadata.access.QuotaKind;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import com.google.common.math.LongMath;
 
 /**
  * The quotas on what a client's requests cost: {@code request_percentage} (KIP-124) and {@code
@@ -38,7 +39,8 @@ public final class RequestQuotas {
         this.lookup = new QuotaLookup(access);
         this.windows = QuotaWindows.of(config);
         this.mutationBurstMs = LongMath.saturatedMultiply(
-                1000L * config.get(SecuritySettings.CONTROLLER_QUOTA_WINDOW_SECONDS), config.get(SecuritySettings.CONTROLLER_QUOTA_WINDOWS));
+                1000L * config.get(SecuritySettings.CONTROLLER_QUOTA_WINDOW_SECONDS),
+                config.get(SecuritySettings.CONTROLLER_QUOTA_WINDOWS));
         this.stats = stats;
         this.clockMs = clockMs;
     }
@@ -53,7 +55,10 @@ public final class RequestQuotas {
 
         /** Charges the time since this value of {@link System#nanoTime}. */
         public void chargeSince(long startNs) {
-            bucket.take((double) (System.nanoTime() - startNs) / NANOS_PER_PERCENT_SECOND, clockMs.getAsLong(), windows.maxDebtMs());
+            bucket.take(
+                    (double) (System.nanoTime() - startNs) / NANOS_PER_PERCENT_SECOND,
+                    clockMs.getAsLong(),
+                    windows.maxDebtMs());
         }
 
         /** How long to hold the caller, which the metrics count. As in Kafka, it is one quota window at most. */
@@ -118,7 +123,8 @@ public final class RequestQuotas {
     }
 
     private @Nullable TokenBucket bucketOf(QuotaKind kind, Permissions permissions, long burstMs) {
-        QuotaLookup.Match match = lookup.find(kind, permissions.caller(), permissions.source().clientId());
+        QuotaLookup.Match match =
+                lookup.find(kind, permissions.caller(), permissions.source().clientId());
         if (match == null) {
             return null;
         }

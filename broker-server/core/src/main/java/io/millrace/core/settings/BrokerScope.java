@@ -49,7 +49,8 @@ final class BrokerScope extends ConfigScope {
             throw new InvalidSettingException(Text.printable(name)
                     + " cannot use config providers dynamically: they work only in the node's file");
         }
-        if (ListenerKeys.isDynamic(name) || (clusterWide && ListenerKeys.baseOf(name) != null && !ListenerKeys.isConnectionLimit(name))) {
+        if (ListenerKeys.isDynamic(name)
+                || (clusterWide && ListenerKeys.baseOf(name) != null && !ListenerKeys.isConnectionLimit(name))) {
             throw new InvalidSettingException(
                     name + " can be updated only for one listener of one broker, as listener.name.NAME.KEY");
         }
@@ -79,10 +80,12 @@ final class BrokerScope extends ConfigScope {
     @Override
     void checkConsistent(Map<String, String> overrides) {
         ConnectionSettings.checkConsistent(
-                (clusterWide ? new ConfigLayers(node.broker(), overrides, node.file()) : layersWith(overrides)).merged());
+                (clusterWide ? new ConfigLayers(node.broker(), overrides, node.file()) : layersWith(overrides))
+                        .merged());
     }
 
-    @Override ErrorCode errorForBadValue() {
+    @Override
+    ErrorCode errorForBadValue() {
         return ErrorCode.INVALID_REQUEST;
     }
 

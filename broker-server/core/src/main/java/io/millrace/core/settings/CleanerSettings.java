@@ -1,10 +1,10 @@
 package io.millrace.core.settings;
-import io.millrace.core.settings.types.ValueType;
 
 import static io.millrace.core.settings.types.ValueType.BOOLEAN;
 import static io.millrace.core.settings.types.ValueType.longFrom;
 
 import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 
 /** How a node runs retention, compaction and the scrub. What is kept is set for each topic. */
 public final class CleanerSettings {

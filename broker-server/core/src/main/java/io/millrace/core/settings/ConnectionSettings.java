@@ -1,12 +1,13 @@
 package io.millrace.core.settings;
-import java.util.Map;
-import java.util.Optional;
-import io.millrace.core.settings.types.NetworkTypes;
-import io.millrace.core.settings.types.InvalidSettingException;
-import io.millrace.core.settings.types.ValueType;
-import io.millrace.core.settings.types.Setting;
 
 import static io.millrace.core.settings.types.ValueType.intFrom;
+
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.NetworkTypes;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
+import java.util.Map;
+import java.util.Optional;
 
 /** The limits on a node's connections, and the options of its sockets. */
 public final class ConnectionSettings {
@@ -60,7 +61,8 @@ public final class ConnectionSettings {
 
     /** A listener's own limit, which applies besides the node's. Integer.MAX_VALUE if it has none. */
     public static int limitOf(NodeConfig config, String listenerName, Setting<Integer> setting) {
-        String own = config.layers().merged().texts().getOrDefault(ListenerKeys.prefixOf(listenerName) + setting.key(), "");
+        String own =
+                config.layers().merged().texts().getOrDefault(ListenerKeys.prefixOf(listenerName) + setting.key(), "");
         return own.isEmpty() ? Integer.MAX_VALUE : setting.parse(own);
     }
 

@@ -117,7 +117,9 @@ public final class GroupSettings {
             "group.coordinator.rebalance.protocols",
             oneOf("classic", "consumer", "streams", "share")
                     .list("")
-                    .where("a list of classic, consumer, streams and share that has classic", names -> names.contains("classic")),
+                    .where(
+                            "a list of classic, consumer, streams and share that has classic",
+                            names -> names.contains("classic")),
             "classic,consumer,streams",
             "Without `consumer`, members of the consumer protocol (KIP-848 or gRPC) are refused. There are no streams or share groups.");
 

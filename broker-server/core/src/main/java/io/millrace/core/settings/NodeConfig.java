@@ -58,7 +58,7 @@ public final class NodeConfig {
         layers = new ConfigLayers(Map.of(), Map.of(), values.withTexts(file));
         topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
- ConnectionSettings.checkConsistent(values);
+        ConnectionSettings.checkConsistent(values);
 
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();

@@ -175,7 +175,10 @@ public final class SecuritySettings {
     }
 
     public static final Setting<Integer> CONTROLLER_QUOTA_WINDOWS = DECLARED.add(
-            "controller.quota.window.num", intFrom(1), "11", "How many windows' worth of its `controller_mutation_rate` an idle client can use at once.");
+            "controller.quota.window.num",
+            intFrom(1),
+            "11",
+            "How many windows' worth of its `controller_mutation_rate` an idle client can use at once.");
     public static final Setting<Integer> CONTROLLER_QUOTA_WINDOW_SECONDS = DECLARED.add(
             "controller.quota.window.size.seconds", intFrom(1), "1", "The length of each of those windows.");
     public static final Setting<Integer> QUOTA_WINDOWS = DECLARED.add(

@@ -13,7 +13,8 @@ final class SettingDeclarations {
     /** Every setting of a node, apart from the defaults for topics. */
     static List<Setting<?>> ofNode() {
         return Stream.of(
-                        BrokerSettings.DECLARED, ConnectionSettings.DECLARED,
+                        BrokerSettings.DECLARED,
+                        ConnectionSettings.DECLARED,
                         SecuritySettings.DECLARED,
                         SaslSettings.DECLARED,
                         CleanerSettings.DECLARED,

@@ -1,5 +1,4 @@
 package io.millrace.core.settings;
-import io.millrace.records.CompressionLevels;
 
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
@@ -16,6 +15,7 @@ import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
+import io.millrace.records.CompressionLevels;
 import io.millrace.records.TimestampType;
 import io.millrace.storage.segment.CleanupPolicy;
 import java.util.Collections;
@@ -62,8 +62,9 @@ public final class TopicConfig {
                 get(TopicSettings.MESSAGE_TIMESTAMP_AFTER_MAX_MS),
                 get(TopicSettings.CLEANUP_POLICY).contains("compact"),
                 requiredCompression(get(TopicSettings.COMPRESSION_TYPE)),
- new CompressionLevels(get(TopicSettings.GZIP_LEVEL), get(TopicSettings.LZ4_LEVEL), get(TopicSettings.ZSTD_LEVEL)),
- get(TopicSettings.MAX_DECOMPRESSED_MESSAGE_BYTES));
+                new CompressionLevels(
+                        get(TopicSettings.GZIP_LEVEL), get(TopicSettings.LZ4_LEVEL), get(TopicSettings.ZSTD_LEVEL)),
+                get(TopicSettings.MAX_DECOMPRESSED_MESSAGE_BYTES));
         cleanupPolicy = new CleanupPolicy(
                 get(TopicSettings.CLEANUP_POLICY).contains("delete"),
                 get(TopicSettings.RETENTION_MS),
@@ -204,7 +205,9 @@ public final class TopicConfig {
     /** 0 unless it is set. Kafka's default protects readers of the files, which leases do here. */
     public long fileDeleteDelayMs() {
         String key = TopicSettings.FILE_DELETE_DELAY_MS.key();
-        return overrides.containsKey(key) || brokerDefaults.containsKey(key) ? get(TopicSettings.FILE_DELETE_DELAY_MS) : 0;
+        return overrides.containsKey(key) || brokerDefaults.containsKey(key)
+                ? get(TopicSettings.FILE_DELETE_DELAY_MS)
+                : 0;
     }
 
     public int minInsyncReplicas() {

@@ -171,7 +171,9 @@ final class TopicSettings {
             "The largest record that a producer's compressed batch may hold. None may exceed 64 MiB.",
             "max.decompressed.message.bytes");
 
-    static { declare( "leader.replication.throttled.replicas",
+    static {
+        declare(
+                "leader.replication.throttled.replicas",
                 THROTTLED_REPLICAS,
                 "",
                 "The replicas that, as leaders, send to followers outside the ISR at no more than `leader.replication.throttled.rate`.");
@@ -180,7 +182,7 @@ final class TopicSettings {
                 THROTTLED_REPLICAS,
                 "",
                 "The replicas that, while outside the ISR, receive at no more than `follower.replication.throttled.rate`.");
-        
+
         acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
 

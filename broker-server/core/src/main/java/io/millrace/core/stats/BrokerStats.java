@@ -11,7 +11,7 @@ public final class BrokerStats {
     private final TopicStats topics = new TopicStats();
     private final ConnectionStats connections = new ConnectionStats();
     private final ThrottleStats throttles = new ThrottleStats();
- private final ClientStats clients;
+    private final ClientStats clients;
     private final LeadershipStats leadership;
     private final ThreadStats threads;
     private final LongSupplier clockMs;
@@ -52,9 +52,11 @@ public final class BrokerStats {
         return connections;
     }
 
-    public ThrottleStats throttles() { return throttles; }
+    public ThrottleStats throttles() {
+        return throttles;
+    }
 
- public LeadershipStats leadership() {
+    public LeadershipStats leadership() {
         return leadership;
     }
 

@@ -1,7 +1,8 @@
 package io.millrace.core.stats;
+
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Counts what the quotas and the limits on connections have delayed or refused, by the limit's key. Thread-safe. */

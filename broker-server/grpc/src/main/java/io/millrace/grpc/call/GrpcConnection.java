@@ -1,7 +1,6 @@
 package io.millrace.grpc.call;
-import io.millrace.core.limits.AddressPermit;
-import org.jspecify.annotations.Nullable;
 
+import io.millrace.core.limits.AddressPermit;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.runtime.CoalescedTask;
@@ -15,6 +14,7 @@ import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Exception;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -88,11 +88,10 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
             Metadata headers,
             ServerCallHandler<Q, R> next) {
         Outcome<Permissions> caller = authentication.map(CallAuthentication::permissions);
-        Outcome<Permissions> permissions =
-                isForClients(call)
-                        ? caller
-                        : caller.flatMap(known ->
-                                session.authenticator().checkNode(known).and(caller));
+        Outcome<Permissions> permissions = isForClients(call)
+                ? caller
+                : caller.flatMap(
+                        known -> session.authenticator().checkNode(known).and(caller));
         if (permissions.isOk()) {
             var identity = new CallIdentity(
                     permissions.value(),

@@ -150,7 +150,8 @@ public final class QuotaInterceptor implements ServerInterceptor {
     static <R> R withThrottle(R response, int throttleMs) {
         var message = (Message) response;
         FieldDescriptor field = message.getDescriptorForType().findFieldByName("throttle_time_ms");
-        return field == null || (int) message.getField(field) >= throttleMs ? response
+        return field == null || (int) message.getField(field) >= throttleMs
+                ? response
                 : (R) message.toBuilder().setField(field, throttleMs).build();
     }
 }

@@ -1,17 +1,17 @@
 package io.millrace.grpc.interceptors;
-import io.millrace.grpc.call.CallIdentity;
-import io.grpc.MethodDescriptor;
-import io.millrace.core.security.RequestQuotas;
-import io.grpc.ServerInterceptor;
-import io.millrace.core.security.Permissions;
-import io.millrace.grpc.call.GrpcCalls;
-import io.millrace.runtime.Loop;
-import io.grpc.ServerCall;
-import io.grpc.ServerCallHandler;
 
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.security.RequestQuotas;
+import io.millrace.grpc.call.CallIdentity;
+import io.millrace.grpc.call.GrpcCalls;
+import io.millrace.runtime.Loop;
 
 /**
  * Holds clients' calls to {@code request_percentage}. It charges the time that the shard spends on a call's requests
@@ -27,13 +27,15 @@ public final class RequestTimeInterceptor implements ServerInterceptor {
     }
 
     @Override
-    public <Q, R> ServerCall.Listener<Q> interceptCall(ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         if (!call.getMethodDescriptor().getFullMethodName().startsWith("millrace.v1.")) {
             return next.startCall(call, headers);
         }
         Permissions permissions = CallIdentity.current().permissions();
         // A stream is wrapped in any case, since it may outlast the setting of a quota.
-        if (call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY && quotas.requestTimeOf(permissions) == null) {
+        if (call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY
+                && quotas.requestTimeOf(permissions) == null) {
             return next.startCall(call, headers);
         }
         var metered = new MeteredCall<>(call, permissions);

@@ -1,5 +1,4 @@
 package io.millrace.grpc.services;
-import java.util.LinkedHashMap;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.call.RefusedException;
@@ -22,6 +21,7 @@ import io.millrace.v1.QuotaListing;
 import io.millrace.v1.QuotaSubject;
 import io.millrace.v1.SaltedPassword;
 import io.millrace.v1.ScramMechanism;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -100,14 +100,16 @@ final class SecurityMessages {
     static QuotaEntity entity(QuotaSubject subject) {
         return new QuotaEntity(
                 part(subject.hasUser(), subject.getUser(), subject.getDefaultUser()),
-                part(subject.hasClientId(), subject.getClientId(), subject.getDefaultClientId()), part(subject.hasIp(), subject.getIp(), subject.getDefaultIp()));
+                part(subject.hasClientId(), subject.getClientId(), subject.getDefaultClientId()),
+                part(subject.hasIp(), subject.getIp(), subject.getDefaultIp()));
     }
 
     static List<QuotaAdmin.Edit> edits(AlterQuotaRequest request) {
         var rates = new LinkedHashMap<String, Double>();
         request.getSetMap().forEach((key, rate) -> rates.put(key, rate.doubleValue()));
         rates.putAll(request.getSetFractionalMap());
-        return Stream.concat(rates.entrySet().stream().map(rate -> new QuotaAdmin.Edit(rate.getKey(), rate.getValue())),
+        return Stream.concat(
+                        rates.entrySet().stream().map(rate -> new QuotaAdmin.Edit(rate.getKey(), rate.getValue())),
                         request.getDeleteList().stream().map(key -> new QuotaAdmin.Edit(key, null)))
                 .toList();
     }

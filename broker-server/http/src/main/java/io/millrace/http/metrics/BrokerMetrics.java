@@ -1,6 +1,4 @@
 package io.millrace.http.metrics;
-import io.millrace.core.stats.ThrottleStats;
-import io.millrace.metadata.access.QuotaKind;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -21,7 +19,9 @@ import io.millrace.core.security.AuthenticationCounts;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.LeadershipStats;
+import io.millrace.core.stats.ThrottleStats;
 import io.millrace.core.survey.proto.TopicLag;
+import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.ClusterImage;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
@@ -84,7 +84,7 @@ public final class BrokerMetrics {
         AuthenticationMetrics.addTo(scrape, authentications.get());
         LoadMetrics.addThreads(scrape, stats.threads());
         addThrottles(scrape, stats.throttles());
- addLeadership(scrape, stats.leadership());
+        addLeadership(scrape, stats.leadership());
         scrape.gauge(
                 "stuck_shards",
                 "Shards that have made no progress for seconds. The broker is fenced meanwhile.",

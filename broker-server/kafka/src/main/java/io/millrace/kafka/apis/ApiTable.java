@@ -1,11 +1,10 @@
 package io.millrace.kafka.apis;
-import io.millrace.core.security.RequestQuotas;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 import com.google.common.base.CaseFormat;
 import io.millrace.common.Invariants;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.stats.RequestStats;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 
 /**
@@ -51,10 +51,10 @@ public final class ApiTable {
 
     private final RequestStats stats;
     private final RequestScheduler scheduler;
- private final RequestQuotas quotas;
+    private final RequestQuotas quotas;
 
     public ApiTable(MetadataCache metadata, RequestStats stats, RequestScheduler scheduler, RequestQuotas quotas) {
- this.quotas = quotas;
+        this.quotas = quotas;
         this.stats = stats;
         this.scheduler = scheduler;
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(metadata, this::keys));

@@ -1,5 +1,4 @@
 package io.millrace.kafka.request;
-import io.millrace.core.security.RequestQuotas;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -12,6 +11,7 @@ import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
+import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.stats.ClientName;
 import io.millrace.core.stats.RequestStats;
 import io.millrace.kafka.messages.ApiKey;
@@ -72,16 +72,16 @@ public final class RequestContext extends RequestTimer {
      */
     public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
         long startNs = beginWork();
- ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
+        ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
             var out = new WireWriter(buffer, this::countError);
- out.setMinThrottleMs(throttleMs);
+            out.setMinThrottleMs(throttleMs);
             if (responseHeaderVersion != NO_HEADER) {
                 new ResponseHeader().correlationId(correlationId).write(out, responseHeaderVersion);
             }
             requireNonNull(response.body()).write(out, version);
             endWork(startNs);
- return out.finish();
+            return out.finish();
         } catch (RuntimeException e) {
             buffer.release();
             response.release().run();

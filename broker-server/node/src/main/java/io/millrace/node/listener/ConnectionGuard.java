@@ -1,25 +1,25 @@
 package io.millrace.node.listener;
-import io.millrace.core.settings.BrokerSettings;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import io.millrace.metadata.access.QuotaKind;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.millrace.core.settings.NodeConfig;
-import java.util.Map;
-import io.netty.channel.ChannelHandlerContext;
-import java.net.InetSocketAddress;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
-import io.netty.channel.ChannelOption;
-import io.millrace.core.limits.AddressPermit;
-import io.millrace.core.settings.types.Setting;
-import io.millrace.core.security.ListenerAuthenticator;
-import io.millrace.core.settings.ConnectionSettings;
-import java.util.concurrent.atomic.AtomicInteger;
 
-import java.net.InetAddress;
+import io.millrace.core.limits.AddressPermit;
+import io.millrace.core.security.ListenerAuthenticator;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.ConnectionSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.metadata.access.QuotaKind;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first handler of a listener's server channel. It sets the socket options, and passes on only the connections that
@@ -155,7 +155,8 @@ final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     }
 
     private void setOption(Channel channel, ChannelOption<Integer> option, Setting<Integer> setting) {
-        ConnectionSettings.socketOption(config, setting).ifPresent(value -> channel.config().setOption(option, value));
+        ConnectionSettings.socketOption(config, setting)
+                .ifPresent(value -> channel.config().setOption(option, value));
     }
 
     private final class Permit implements AddressPermit {

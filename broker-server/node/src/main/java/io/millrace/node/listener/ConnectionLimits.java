@@ -1,23 +1,23 @@
 package io.millrace.node.listener;
-import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.access.QuotaKind;
-import io.millrace.core.settings.NodeConfig;
-import java.util.Map;
-import io.millrace.metadata.access.QuotaEntity;
-import java.util.HashMap;
-import io.millrace.core.limits.QuotaWindows;
-import java.util.concurrent.TimeUnit;
-import io.millrace.core.limits.MeterTable;
-import java.util.function.Supplier;
-import java.util.concurrent.ConcurrentHashMap;
-import io.millrace.core.limits.TokenBucket;
-import io.millrace.metadata.access.AccessImage;
-import java.util.concurrent.ScheduledExecutorService;
-import org.jspecify.annotations.Nullable;
-import io.millrace.core.settings.ConnectionSettings;
 
+import io.millrace.core.limits.MeterTable;
+import io.millrace.core.limits.QuotaWindows;
+import io.millrace.core.limits.TokenBucket;
+import io.millrace.core.settings.ConnectionSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.ClusterImage;
 import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's limits on the connections of each IP address, and on how fast connections are created (KIP-612). {@link
@@ -44,19 +44,28 @@ public final class ConnectionLimits {
     private final HostTable<Integer> overrides = new HostTable<>(ConnectionSettings.PER_IP_OVERRIDES.key());
     private final HostTable<Double> ipRates = new HostTable<>("A connection_creation_rate");
     private final Map<InetAddress, Integer> open = new ConcurrentHashMap<>();
-    private final MeterTable<Rate, TokenBucket> ipBuckets = new MeterTable<>(rate -> new Rate(Shared.OVERFLOW, rate.perSecond()));
+    private final MeterTable<Rate, TokenBucket> ipBuckets =
+            new MeterTable<>(rate -> new Rate(Shared.OVERFLOW, rate.perSecond()));
     private final MeterTable<Rate, TokenBucket> listenerBuckets = new MeterTable<>(rate -> rate);
     private @Nullable Object seenQuotas;
     private volatile double defaultIpRate;
 
     /** {@code onThrottled} is given the key of a limit that delays or refuses a connection. */
-    public ConnectionLimits(Supplier<NodeConfig> config, Supplier<ClusterImage> image, Consumer<String> onThrottled, ScheduledExecutorService timer) {
+    public ConnectionLimits(
+            Supplier<NodeConfig> config,
+            Supplier<ClusterImage> image,
+            Consumer<String> onThrottled,
+            ScheduledExecutorService timer) {
         this.config = config;
         this.image = image;
         this.onThrottled = onThrottled;
         this.windows = QuotaWindows.of(config.get());
-        overrides.set(config.get().get(ConnectionSettings.PER_IP_OVERRIDES)).completeOnTimeout(null, FIRST_LOOKUP_SECONDS, TimeUnit.SECONDS).join();
-        timer.scheduleWithFixedDelay(this::resolveNames, RESOLVE_INTERVAL_SECONDS, RESOLVE_INTERVAL_SECONDS, TimeUnit.SECONDS);
+        overrides
+                .set(config.get().get(ConnectionSettings.PER_IP_OVERRIDES))
+                .completeOnTimeout(null, FIRST_LOOKUP_SECONDS, TimeUnit.SECONDS)
+                .join();
+        timer.scheduleWithFixedDelay(
+                this::resolveNames, RESOLVE_INTERVAL_SECONDS, RESOLVE_INTERVAL_SECONDS, TimeUnit.SECONDS);
     }
 
     /** The limits of the node's file alone, and no quotas. */
@@ -66,11 +75,13 @@ public final class ConnectionLimits {
 
     /** Whether some address may have no connection at all. */
     public static boolean barsAnyAddress(NodeConfig config) {
-        return config.get(ConnectionSettings.MAX_PER_IP) == 0 || config.get(ConnectionSettings.PER_IP_OVERRIDES).containsValue(0);
+        return config.get(ConnectionSettings.MAX_PER_IP) == 0
+                || config.get(ConnectionSettings.PER_IP_OVERRIDES).containsValue(0);
     }
 
     /** Takes up changed settings and quotas. It costs little if there are none. */
-    @SuppressWarnings("ReferenceEquality") // The quotas are immutable, and comparing them would cost as much as the scan.
+    @SuppressWarnings(
+            "ReferenceEquality") // The quotas are immutable, and comparing them would cost as much as the scan.
     synchronized void refresh() {
         overrides.set(config.get().get(ConnectionSettings.PER_IP_OVERRIDES));
         AccessImage access = image.get().access();
@@ -84,7 +95,8 @@ public final class ConnectionLimits {
             }
             ipRates.set(byHost);
             defaultIpRate = access.quota(
-                    new QuotaEntity(QuotaEntity.Part.ABSENT, QuotaEntity.Part.ABSENT, QuotaEntity.Part.DEFAULT), QuotaKind.CONNECTION_CREATION);
+                    new QuotaEntity(QuotaEntity.Part.ABSENT, QuotaEntity.Part.ABSENT, QuotaEntity.Part.DEFAULT),
+                    QuotaKind.CONNECTION_CREATION);
         }
     }
 
@@ -103,7 +115,14 @@ public final class ConnectionLimits {
 
     int maxConnections(InetAddress address) {
         Integer own = overrides.get(address);
-        return own != null ? own : config.get().get(ConnectionSettings.MAX_PER_IP);
+        if (own != null) {
+            return own;
+        }
+        NodeConfig now = config.get();
+        int max = now.get(ConnectionSettings.MAX_PER_IP);
+        // Configs that another broker validated may leave an empty allow-list here, and nobody could connect to undo
+        // it.
+        return max == 0 && now.get(ConnectionSettings.PER_IP_OVERRIDES).isEmpty() ? Integer.MAX_VALUE : max;
     }
 
     /** Counts a connection until {@link #release}, and returns how many the address has with it. */
@@ -138,8 +157,11 @@ public final class ConnectionLimits {
      */
     int takeCreationRate(String listenerName, int listenerRate) {
         NodeConfig now = config.get();
-        boolean isSpared = listenerName.equals(now.interBrokerListenerName()) && now.brokerListeners().size() > 1;
-        return Math.max(take(listenerName, listenerRate), isSpared ? 0 : take(Shared.NODE, now.get(ConnectionSettings.MAX_CREATION_RATE)));
+        boolean isSpared = listenerName.equals(now.interBrokerListenerName())
+                && now.brokerListeners().size() > 1;
+        return Math.max(
+                take(listenerName, listenerRate),
+                isSpared ? 0 : take(Shared.NODE, now.get(ConnectionSettings.MAX_CREATION_RATE)));
     }
 
     private int take(Object owner, int rate) {

@@ -23,7 +23,7 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
     private static final String PROTOCOL = "controller";
 
     private final ListenerAuthenticator authenticator;
- private final ConnectionLimits limits;
+    private final ConnectionLimits limits;
 
     public ControllerAuthenticator(ListenerAuthenticator authenticator, ConnectionLimits limits) {
         this.authenticator = authenticator;

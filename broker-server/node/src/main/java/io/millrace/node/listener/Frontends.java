@@ -24,7 +24,7 @@ public final class Frontends {
     private final GrpcFrontend grpc;
     private final HttpFrontend http;
     private final ConnectionQuota connectionQuota;
- private final ConnectionLimits connectionLimits;
+    private final ConnectionLimits connectionLimits;
 
     public Frontends(
             BrokerServer core,
@@ -36,7 +36,8 @@ public final class Frontends {
         this.core = core;
         this.connectionQuota =
                 new ConnectionQuota(() -> core.configCache().node().get(BrokerSettings.MAX_CONNECTIONS));
-        this.connectionLimits = new ConnectionLimits(core.configCache()::node, core.metadata()::image, core.stats().throttles()::onThrottled, acceptor);
+        this.connectionLimits = new ConnectionLimits(
+                core.configCache()::node, core.metadata()::image, core.stats().throttles()::onThrottled, acceptor);
         // So that a new host name is resolved before its first connection.
         core.metadata().watch(connectionLimits::refresh);
         this.kafka = new KafkaFrontend(core, onFatal);
@@ -83,9 +84,11 @@ public final class Frontends {
         return core.metadata().stuckShards() > 0;
     }
 
-    public ConnectionLimits connectionLimits() { return connectionLimits; }
+    public ConnectionLimits connectionLimits() {
+        return connectionLimits;
+    }
 
- ConnectionQuota connectionQuota() {
+    ConnectionQuota connectionQuota() {
         return connectionQuota;
     }
 }

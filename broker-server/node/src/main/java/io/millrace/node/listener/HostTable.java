@@ -1,19 +1,23 @@
 package io.millrace.node.listener;
-import java.util.concurrent.Executor;
-import java.util.Map;
+
+import io.millrace.net.HostLookups;
+import io.millrace.net.LogRateLimiter;
+import io.netty.util.NetUtil;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.concurrent.CompletableFuture;
+import java.net.UnknownHostException;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.millrace.net.LogRateLimiter;
-import org.jspecify.annotations.Nullable;
-import io.millrace.net.HostLookups;
-import java.util.List;
-
-import io.netty.util.NetUtil;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 
 /**
  * Values that are set for host names and IP addresses, found by address. Names are resolved in the background, and keep
@@ -21,11 +25,10 @@ import java.net.UnknownHostException;
  */
 final class HostTable<V> {
     private static final Logger LOG = LoggerFactory.getLogger(HostTable.class);
-    private static final Executor LOOKUPS = task -> {
-        var thread = new Thread(task, "millrace-host-lookup");
-        thread.setDaemon(true);
-        thread.start();
-    };
+    private static final int LOOKUP_THREADS = 8;
+
+    /** Its queue holds each name once at most, and its threads end when they are idle. */
+    private static final Executor LOOKUPS = newLookupPool();
 
     private final String setting;
     private final LogRateLimiter logLimiter = new LogRateLimiter(1);
@@ -67,7 +70,8 @@ final class HostTable<V> {
                 LOG.warn("{} names the host {}, which cannot be resolved", setting, name);
             }
         } else if (byHost.containsKey(name)) {
-            List<InetAddress> addresses = found.stream().map(InetSocketAddress::getAddress).toList();
+            List<InetAddress> addresses =
+                    found.stream().map(InetSocketAddress::getAddress).toList();
             if (!addresses.equals(addressesByName.put(name, addresses))) {
                 rebuild();
             }
@@ -86,6 +90,18 @@ final class HostTable<V> {
             addressesByName.getOrDefault(host, List.of()).forEach(each -> table.putIfAbsent(each, value));
         });
         byAddress = table;
+    }
+
+    private static Executor newLookupPool() {
+        var pool = new ThreadPoolExecutor(
+                LOOKUP_THREADS,
+                LOOKUP_THREADS,
+                1,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                new DefaultThreadFactory("millrace-host-lookup", true));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     private static @Nullable InetAddress literal(String host) {

@@ -23,15 +23,21 @@ public final class HttpOnlyListener implements AutoCloseable {
 
     private final EventLoops loop = new EventLoops(1, "millrace-http");
     private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
- private final ConnectionGuard guard;
+    private final ConnectionGuard guard;
 
-    public HttpOnlyListener(ListenerConfig listener, ListenerAuthenticator authenticator, HttpFrontend frontend, ConnectionLimits limits) { guard = new ConnectionGuard(limits, authenticator);
- ChannelFactory<ServerChannel> channels = Transport::newServerChannel;
+    public HttpOnlyListener(
+            ListenerConfig listener,
+            ListenerAuthenticator authenticator,
+            HttpFrontend frontend,
+            ConnectionLimits limits) {
+        guard = new ConnectionGuard(limits, authenticator);
+        ChannelFactory<ServerChannel> channels = Transport::newServerChannel;
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channelFactory(channels)
                 .option(ChannelOption.SO_REUSEADDR, true)
-                .handler(guard).childHandler(new ChannelInitializer<SocketChannel>() {
+                .handler(guard)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel connection) {
                         accept(connection, authenticator, frontend);
@@ -52,9 +58,7 @@ public final class HttpOnlyListener implements AutoCloseable {
 
     private void accept(SocketChannel connection, ListenerAuthenticator authenticator, HttpFrontend frontend) {
         InetSocketAddress caller = connection.remoteAddress();
-        if (caller == null
-                || connections.size()
-                        >= Math.min(MAX_CONNECTIONS, guard.maxConnections())) {
+        if (caller == null || connections.size() >= Math.min(MAX_CONNECTIONS, guard.maxConnections())) {
             connection.close();
             return;
         }

@@ -1,10 +1,10 @@
 package io.millrace.node.listener;
-import io.millrace.core.limits.AddressPermit;
 
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.common.Done;
+import io.millrace.core.limits.AddressPermit;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.security.SaslServerHandshake;
@@ -54,7 +54,7 @@ public final class MultiProtocolListener implements AutoCloseable {
     private final NodeConfig config;
     private final ChannelGroup connections;
     private final ConnectionGuard guard;
- private final Server server;
+    private final Server server;
 
     /** Checked and raised only on the acceptor's thread, so connections on several shards cannot pass together. */
     private final AtomicInteger openConnections = new AtomicInteger();
@@ -72,7 +72,7 @@ public final class MultiProtocolListener implements AutoCloseable {
         this.shards = shards;
         this.frontends = frontends;
         this.config = config;
- this.guard = new ConnectionGuard(frontends.connectionLimits(), authenticator);
+        this.guard = new ConnectionGuard(frontends.connectionLimits(), authenticator);
         this.connections = new DefaultChannelGroup(acceptorLoop.next(), true);
 
         var builder = NettyServerBuilder.forAddress(addressOf(listener), InsecureServerCredentials.create())
@@ -167,8 +167,9 @@ public final class MultiProtocolListener implements AutoCloseable {
         connection.config().setRecvByteBufAllocator(Transport.readSizes());
         ConnectionQuota connectionQuota = frontends.connectionQuota();
         connectionQuota.add(connection);
-        long timeoutMs =
-                connectionQuota.isFull() || permitOf(connection).isProvisional() ? OVER_QUOTA_TIMEOUT_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
+        long timeoutMs = connectionQuota.isFull() || permitOf(connection).isProvisional()
+                ? OVER_QUOTA_TIMEOUT_MS
+                : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
         connection
                 .pipeline()
                 .addLast(new ProtocolSniffer(

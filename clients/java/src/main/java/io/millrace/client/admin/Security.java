@@ -108,18 +108,26 @@ public final class Security {
      * IP addresses have {@code connection_creation_rate}.
      */
     public CompletableFuture<Void> alterQuota(QuotaSubject subject, Map<String, Long> set, Collection<String> delete) {
-        return alterQuota(AlterQuotaRequest.newBuilder().setSubject(subject).putAllSet(set).addAllDelete(delete));
+        return alterQuota(AlterQuotaRequest.newBuilder()
+                .setSubject(subject)
+                .putAllSet(set)
+                .addAllDelete(delete));
     }
 
     /** Like {@link #alterQuota}, for values that need not be whole numbers, such as a request percentage of 0.5. */
-    public CompletableFuture<Void> alterFractionalQuota(QuotaSubject subject, Map<String, Double> set, Collection<String> delete) {
-        var request = AlterQuotaRequest.newBuilder().setSubject(subject).putAllSetFractional(set).addAllDelete(delete);
+    public CompletableFuture<Void> alterFractionalQuota(
+            QuotaSubject subject, Map<String, Double> set, Collection<String> delete) {
+        var request = AlterQuotaRequest.newBuilder()
+                .setSubject(subject)
+                .putAllSetFractional(set)
+                .addAllDelete(delete);
         // A broker of release 0.1.0 reads only this field, and must refuse a key that it does not know.
         set.forEach((key, rate) -> request.putSet(key, rate.longValue()));
         return alterQuota(request);
     }
 
     private CompletableFuture<Void> alterQuota(AlterQuotaRequest.Builder request) {
-        return offLoop(link.call(SecurityServiceGrpc.getAlterQuotaMethod(), request.build()).thenAccept(reply -> {}));
+        return offLoop(link.call(SecurityServiceGrpc.getAlterQuotaMethod(), request.build())
+                .thenAccept(reply -> {}));
     }
 }

@@ -1,5 +1,4 @@
 package io.millrace.runtime.net;
-import io.netty.channel.ChannelOption;
 
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -7,6 +6,7 @@ import io.millrace.common.Address;
 import io.millrace.net.LogRateLimiter;
 import io.millrace.security.ClientSecurity;
 import io.millrace.security.HandshakeFailures;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class Connector implements AutoCloseable {
 
     private final EventLoopGroup loops;
     private final ClientSecurity security;
- private final Optional<Integer> receiveBufferBytes;
+    private final Optional<Integer> receiveBufferBytes;
     private final LogRateLimiter logLimiter = new LogRateLimiter(3);
     private final List<ManagedChannel> channels = new ArrayList<>();
     private boolean closed;

@@ -1,5 +1,4 @@
 package io.millrace.storage.directory;
-import io.millrace.storage.io.DelayedDeletions;
 
 import static java.util.Map.entry;
 
@@ -8,6 +7,7 @@ import io.millrace.storage.LogDirCheckpoint;
 import io.millrace.storage.LogRecovery;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.DelayedDeletions;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.DiskFiles;
 import io.millrace.storage.io.PartitionDirectory;
@@ -65,7 +65,7 @@ final class LogDirectory {
     List<TopicPartition> findPartitions() throws IOException {
         List<String> names = disk.list(path);
         delayedDeletions().deleteLeftovers(path, names);
- Set<String> deleted = deletedDirs.resume(names);
+        Set<String> deleted = deletedDirs.resume(names);
         inherited
                 .entrySet()
                 .removeIf(it -> deleted.contains(DeletedDirs.stem(it.getValue().topicId(), it.getKey())));
@@ -238,7 +238,8 @@ final class LogDirectory {
         Path deletedDir;
         if (delayedDeletions().shouldDelay(delayMs)) {
             deletedDir = deletedDirs.createMarker(stem);
-            delayedDeletions().delay(partitionPath, DiskFiles.unusedName(disk, path, stem, DelayedDeletions.SUFFIX), delayMs);
+            delayedDeletions()
+                    .delay(partitionPath, DiskFiles.unusedName(disk, path, stem, DelayedDeletions.SUFFIX), delayMs);
         } else {
             deletedDir = deletedDirs.markDeleted(partitionPath, stem);
         }

@@ -1,11 +1,11 @@
 package io.millrace.storage.directory;
-import io.millrace.storage.io.DelayedDeletions;
 
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.storage.LogDirCheckpoint;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.DelayedDeletions;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.FreeSpaceGuard;
 import io.millrace.storage.io.IoTask;
@@ -98,7 +98,13 @@ public final class LogStore {
             }
             unlessFailed(own, () -> {
                 var resources = new LogResources(
-                        disk, clock, openFiles, indexes, producerMemory, new FreeSpaceGuard(disk, path), new DelayedDeletions(disk, path, clock));
+                        disk,
+                        clock,
+                        openFiles,
+                        indexes,
+                        producerMemory,
+                        new FreeSpaceGuard(disk, path),
+                        new DelayedDeletions(disk, path, clock));
                 var directory = new LogDirectory(resources, path, own);
                 partitionsByDirectory.put(directory, directory.findPartitions());
             });
@@ -282,7 +288,8 @@ public final class LogStore {
                 .<IoTask>map(directory -> () -> unlessFailed(directory.health(), () -> {
                     directory.delayedDeletions().deleteDue(); // First, since a checkpoint needs free space.
                     directory.checkpoint();
-                })) .toList());
+                }))
+                .toList());
     }
 
     /**
@@ -304,8 +311,9 @@ public final class LogStore {
             runAll(closings);
             epoch = isClean ? brokerEpoch : -1;
         } finally {
-            for (LogDirectory directory : online()) { directory.delayedDeletions().deleteAll();
- recordShutdown(directory, epoch);
+            for (LogDirectory directory : online()) {
+                directory.delayedDeletions().deleteAll();
+                recordShutdown(directory, epoch);
             }
         }
     }

@@ -1,13 +1,14 @@
 package io.millrace.storage.io;
-import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.LoggerFactory;
-import java.util.function.Predicate;
-import java.util.Map;
+
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
-import java.io.IOException;
-import org.slf4j.Logger;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The files of one log directory that wait out {@code file.delete.delay.ms}. They have been renamed, and belong to no

@@ -1,6 +1,6 @@
 package io.millrace.storage.segment;
-import io.millrace.storage.io.DelayedDeletions;
 
+import io.millrace.storage.io.DelayedDeletions;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.FreeSpaceGuard;
 import io.millrace.storage.producer.ProducerMemory;
@@ -13,4 +13,5 @@ public record LogResources(
         OpenSegmentFiles openFiles,
         IndexCache indexes,
         ProducerMemory producerMemory,
-        FreeSpaceGuard freeSpaceGuard, DelayedDeletions delayedDeletions) {}
+        FreeSpaceGuard freeSpaceGuard,
+        DelayedDeletions delayedDeletions) {}

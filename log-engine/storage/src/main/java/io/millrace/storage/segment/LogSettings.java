@@ -9,7 +9,12 @@ package io.millrace.storage.segment;
  * @param deleteDelayMs how long the files of deleted segments, or of the deleted log, stay on the disk
  */
 public record LogSettings(
-        int segmentBytes, long segmentMs, long segmentJitterMs, int indexIntervalBytes, long producerExpirationMs, long deleteDelayMs) {
+        int segmentBytes,
+        long segmentMs,
+        long segmentJitterMs,
+        int indexIntervalBytes,
+        long producerExpirationMs,
+        long deleteDelayMs) {
     /** In force while a log is recovered, before its topic's settings are known. */
     public static final LogSettings UNCONFIGURED = new LogSettings(1 << 30, Long.MAX_VALUE, 4096, Long.MAX_VALUE);
 

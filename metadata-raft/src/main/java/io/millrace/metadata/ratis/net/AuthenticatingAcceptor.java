@@ -57,15 +57,15 @@ public final class AuthenticatingAcceptor {
     }
 
     private void accept(Channel connection, InetSocketAddress caller) {
-            SSLEngine engine = authenticator.newEngine();
-            if (engine != null) {
-                var tls = new SslHandler(engine);
-                tls.setHandshakeTimeoutMillis(0);
-                connection.pipeline().addLast(tls);
-            }
-            connection
-                    .pipeline()
-                    .addLast(new PendingConnection(connection, caller, authenticator.newHandshake(caller, engine)));
+        SSLEngine engine = authenticator.newEngine();
+        if (engine != null) {
+            var tls = new SslHandler(engine);
+            tls.setHandshakeTimeoutMillis(0);
+            connection.pipeline().addLast(tls);
+        }
+        connection
+                .pipeline()
+                .addLast(new PendingConnection(connection, caller, authenticator.newHandshake(caller, engine)));
     }
 
     private final class PendingConnection extends ShadedHandshakeHandler {

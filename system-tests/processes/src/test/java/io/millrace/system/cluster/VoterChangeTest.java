@@ -123,10 +123,15 @@ class VoterChangeTest {
         cluster.launch(3);
 
         UUID newDisk = DirectoryIdentity.read(cluster.layout().logDirectory(3)).directoryId();
-        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> assertThat(quorum().voters()).extracting(QuorumStatus.Member::directoryId).hasSize(3).contains(newDisk));
+        await().atMost(StockClients.TIMEOUT)
+                .untilAsserted(() -> assertThat(quorum().voters())
+                        .extracting(QuorumStatus.Member::directoryId)
+                        .hasSize(3)
+                        .contains(newDisk));
     }
 
-    @Test void badChangesAreRefusedWithTheReason() {
+    @Test
+    void badChangesAreRefusedWithTheReason() {
         cluster = TestCluster.of(1, QUICK_STOPS).start();
         cluster.addNode("controller");
         cluster.addNode("controller");

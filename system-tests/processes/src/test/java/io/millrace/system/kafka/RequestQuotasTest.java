@@ -1,44 +1,43 @@
 package io.millrace.system.kafka;
-import org.junit.jupiter.api.Test;
-import io.millrace.node.storage.NodeStorage;
-import io.millrace.v1.QuotaSubject;
-import org.junit.jupiter.api.Tag;
-import io.millrace.v1.QuotaListing;
-import java.io.IOException;
-import io.millrace.node.startup.FormatRequest;
-import io.millrace.core.settings.NodeConfig;
-import java.util.Map;
-import java.util.List;
-import io.millrace.v1.RecordServiceGrpc;
-import io.grpc.ManagedChannel;
-import java.time.Duration;
-import io.grpc.InsecureChannelCredentials;
-import io.millrace.metadata.features.FinalizedFeatures;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
-import io.millrace.testkit.TestCluster;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import static io.millrace.system.kafka.KafkaRequests.createRequest;
 import static io.millrace.system.kafka.KafkaRequests.metadataRequest;
 import static io.millrace.system.kafka.KafkaRequests.newTopic;
 import static io.millrace.system.kafka.KafkaRequests.only;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.stub.MetadataUtils;
 import io.millrace.client.admin.Admin;
 import io.millrace.common.Uuids;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.storage.NodeStorage;
+import io.millrace.testkit.TestCluster;
 import io.millrace.v1.FetchRequest;
-import org.apache.kafka.common.message.CreateTopicsResponseData;
+import io.millrace.v1.QuotaListing;
+import io.millrace.v1.QuotaSubject;
+import io.millrace.v1.RecordServiceGrpc;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsResponseData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The quotas on request time and on topic changes. Each test has its own client id. */
 @Tag("slow")
@@ -53,7 +52,8 @@ class RequestQuotasTest {
     @Test
     void aKafkaClientOverItsRequestPercentageIsToldItsThrottleAndHeldToIt() throws IOException {
         limit("request_percentage", 0.000001);
-        try (var wire = connect(); var other = new RawKafkaConnection(NODE.address(1))) {
+        try (var wire = connect();
+                var other = new RawKafkaConnection(NODE.address(1))) {
             throttleOf(wire);
 
             long startNs = System.nanoTime();
@@ -70,7 +70,8 @@ class RequestQuotasTest {
         limit("request_percentage", 0.000001);
         var headers = new Metadata();
         headers.put(Metadata.Key.of("millrace-client-id", Metadata.ASCII_STRING_MARSHALLER), clientId);
-        ManagedChannel channel = Grpc.newChannelBuilderForAddress("127.0.0.1", NODE.address(1).port(), InsecureChannelCredentials.create())
+        ManagedChannel channel = Grpc.newChannelBuilderForAddress(
+                        "127.0.0.1", NODE.address(1).port(), InsecureChannelCredentials.create())
                 .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
                 .build();
         try (var wire = new RawKafkaConnection(NODE.address(1))) {
@@ -90,7 +91,8 @@ class RequestQuotasTest {
     void aClientInDebtForTopicChangesIsRefusedWithAThrottle() throws IOException {
         limit("controller_mutation_rate", 0.01);
         var first = newTopic(2);
-        assertThat(only(create(newTopic(2).setReplicationFactor((short) 9), 7).topics()).errorCode())
+        assertThat(only(create(newTopic(2).setReplicationFactor((short) 9), 7).topics())
+                        .errorCode())
                 .as("a refused change costs nothing")
                 .isEqualTo(Errors.INVALID_REPLICATION_FACTOR.code());
 
@@ -101,13 +103,24 @@ class RequestQuotasTest {
         assertThat(accepted.throttleTimeMs()).isZero();
         assertThat(only(refused.topics()).errorCode()).isEqualTo(THROTTLED);
         assertThat(refused.throttleTimeMs()).isBetween(100_000, 199_000);
-        try (var growing = connect(); var deleting = connect()) {
+        try (var growing = connect();
+                var deleting = connect()) {
             var grow = new CreatePartitionsRequestData();
-            grow.topics().add(new CreatePartitionsRequestData.CreatePartitionsTopic().setName(first.name()).setCount(3).setAssignments(null));
+            grow.topics()
+                    .add(new CreatePartitionsRequestData.CreatePartitionsTopic()
+                            .setName(first.name())
+                            .setCount(3)
+                            .setAssignments(null));
             var delete = new DeleteTopicsRequestData().setTopicNames(List.of(first.name()));
 
-            assertThat(only(growing.call(grow, 3, CreatePartitionsResponseData.class).results()).errorCode()).isEqualTo(THROTTLED);
-            assertThat(only(deleting.call(delete, 5, DeleteTopicsResponseData.class).responses()).errorCode()).isEqualTo(THROTTLED);
+            assertThat(only(growing.call(grow, 3, CreatePartitionsResponseData.class)
+                                    .results())
+                            .errorCode())
+                    .isEqualTo(THROTTLED);
+            assertThat(only(deleting.call(delete, 5, DeleteTopicsResponseData.class)
+                                    .responses())
+                            .errorCode())
+                    .isEqualTo(THROTTLED);
         }
     }
 
@@ -129,20 +142,41 @@ class RequestQuotasTest {
             old.wipe(1);
             NodeStorage.format(
                     NodeConfig.of(old.layout().settings(1)),
-                    new FormatRequest(old.layout().clusterId(), false, Map.of(), null, false, false, Map.of(), FinalizedFeatures.UNSTORED));
-            try (Admin admin = Admin.builder().properties(Map.of("bootstrap.servers", old.start().bootstrapServers())).build()) {
+                    new FormatRequest(
+                            old.layout().clusterId(),
+                            false,
+                            Map.of(),
+                            null,
+                            false,
+                            false,
+                            Map.of(),
+                            FinalizedFeatures.UNSTORED));
+            try (Admin admin = Admin.builder()
+                    .properties(Map.of("bootstrap.servers", old.start().bootstrapServers()))
+                    .build()) {
                 var user = QuotaSubject.newBuilder().setUser("carol").build();
                 var anyIp = QuotaSubject.newBuilder().setDefaultIp(true).build();
 
-                assertThatThrownBy(() -> admin.security().alterQuota(user, Map.of("request_percentage", 5L), List.of()).join())
+                assertThatThrownBy(() -> admin.security()
+                                .alterQuota(user, Map.of("request_percentage", 5L), List.of())
+                                .join())
                         .hasMessageContaining("needs feature level 2");
-                assertThatThrownBy(() -> admin.security().alterQuota(anyIp, Map.of("connection_creation_rate", 5L), List.of()).join())
+                assertThatThrownBy(() -> admin.security()
+                                .alterQuota(anyIp, Map.of("connection_creation_rate", 5L), List.of())
+                                .join())
                         .hasMessageContaining("needs feature level 2");
-                admin.security().alterQuota(anyIp, Map.of(), List.of("connection_creation_rate")).join();
-                admin.security().alterQuota(user, Map.of("producer_byte_rate", 5L), List.of("request_percentage")).join();
+                admin.security()
+                        .alterQuota(anyIp, Map.of(), List.of("connection_creation_rate"))
+                        .join();
+                admin.security()
+                        .alterQuota(user, Map.of("producer_byte_rate", 5L), List.of("request_percentage"))
+                        .join();
 
                 assertThat(admin.security().quotas().join())
-                        .containsExactly(QuotaListing.newBuilder().setSubject(user).putRates("producer_byte_rate", 5).build());
+                        .containsExactly(QuotaListing.newBuilder()
+                                .setSubject(user)
+                                .putRates("producer_byte_rate", 5)
+                                .build());
             }
         }
     }
@@ -164,8 +198,13 @@ class RequestQuotasTest {
     }
 
     private void limit(String key, double rate) {
-        try (Admin admin = Admin.builder().properties(Map.of("bootstrap.servers", NODE.bootstrapServers())).build()) {
-            admin.security().alterFractionalQuota(QuotaSubject.newBuilder().setClientId(clientId).build(), Map.of(key, rate), List.of()).join();
+        try (Admin admin = Admin.builder()
+                .properties(Map.of("bootstrap.servers", NODE.bootstrapServers()))
+                .build()) {
+            admin.security()
+                    .alterFractionalQuota(
+                            QuotaSubject.newBuilder().setClientId(clientId).build(), Map.of(key, rate), List.of())
+                    .join();
         }
     }
 }

@@ -1,61 +1,64 @@
 package io.millrace.system.security;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.protocol.ApiKeys;
-import io.millrace.v1.ListQuotasRequest;
-import java.io.IOException;
-import java.util.Map;
-import java.util.List;
-import io.millrace.metadata.access.QuotaEntity;
-import io.grpc.InsecureChannelCredentials;
-import io.millrace.system.kafka.KafkaSamples;
-import io.millrace.v1.SecurityServiceGrpc;
-import org.apache.kafka.common.message.ProduceResponseData;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.core.security.Permissions;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.millrace.core.settings.types.ConfigEdit;
-import io.millrace.system.cluster.StockClients;
-import io.millrace.core.admin.ConfigAdmin;
-import org.junit.jupiter.api.Tag;
-import io.millrace.common.Outcome;
-import io.millrace.system.kafka.RawKafkaConnection;
-import io.millrace.core.BrokerServer;
-import org.apache.kafka.common.message.ProduceRequestData;
-import io.grpc.ManagedChannel;
-import java.time.Duration;
-import io.millrace.core.security.QuotaAdmin;
-import io.millrace.core.admin.TopicSpec;
-import io.millrace.common.Uuids;
-import io.millrace.testkit.TestCluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.millrace.common.Address;
-import io.millrace.metadata.image.ConfigResource;
 import io.grpc.Grpc;
-import java.net.SocketException;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.security.QuotaAdmin;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.kafka.KafkaSamples;
+import io.millrace.system.kafka.RawKafkaConnection;
+import io.millrace.testkit.TestCluster;
+import io.millrace.v1.ListQuotasRequest;
+import io.millrace.v1.SecurityServiceGrpc;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients connect from addresses of 127.0.0.0/8 that no node uses, and each test has its own. */
 @Tag("slow")
 class ConnectionLimitsTest {
     /** The nodes, which connect from 127.0.0.1, need far more than one connection to each other. */
     @RegisterExtension
-    static final TestCluster CLUSTER = TestCluster.of(2, Map.of(
-            "max.connections.per.ip", "0",
-            "max.connections.per.ip.overrides", "localhost:1,127.0.0.3:2,127.0.0.4:99,127.0.0.5:99,[::1]:5,fe80::1:7",
-            "quota.window.num", "2",
-            "socket.listen.backlog.size", "77",
-            "socket.receive.buffer.bytes", "41000",
-            "socket.send.buffer.bytes", "42000",
-            "replica.socket.receive.buffer.bytes", "43000"));
+    static final TestCluster CLUSTER = TestCluster.of(
+            2,
+            Map.of(
+                    "max.connections.per.ip", "0",
+                    "max.connections.per.ip.overrides",
+                            "localhost:1,127.0.0.3:2,127.0.0.4:99,127.0.0.5:99,[::1]:5,fe80::1:7",
+                    "quota.window.num", "2",
+                    "socket.listen.backlog.size", "77",
+                    "socket.receive.buffer.bytes", "41000",
+                    "socket.send.buffer.bytes", "42000",
+                    "replica.socket.receive.buffer.bytes", "43000"));
 
     private static final String HTTP = "GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n";
     private static final String HTTP_2 = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0";
@@ -90,12 +93,16 @@ class ConnectionLimitsTest {
 
     @Test
     void brokersReplicateThoughTheirAddressIsAtItsLimitButAGrpcClientThereIsRefused() throws IOException {
-        try (var only = await().ignoreExceptionsInstanceOf(IOException.class).until(() -> greet("127.0.0.1"), wire -> true)) {
+        try (var only =
+                await().ignoreExceptionsInstanceOf(IOException.class).until(() -> greet("127.0.0.1"), wire -> true)) {
             awaitReplication("replicated");
 
-            ManagedChannel channel = Grpc.newChannelBuilderForAddress("127.0.0.1", CLUSTER.address(1).port(), InsecureChannelCredentials.create()).build();
+            ManagedChannel channel = Grpc.newChannelBuilderForAddress(
+                            "127.0.0.1", CLUSTER.address(1).port(), InsecureChannelCredentials.create())
+                    .build();
             try {
-                assertThatThrownBy(() -> SecurityServiceGrpc.newBlockingStub(channel).listQuotas(ListQuotasRequest.getDefaultInstance()))
+                assertThatThrownBy(() -> SecurityServiceGrpc.newBlockingStub(channel)
+                                .listQuotas(ListQuotasRequest.getDefaultInstance()))
                         .hasMessageStartingWith("UNAVAILABLE");
             } finally {
                 channel.shutdownNow();
@@ -110,7 +117,9 @@ class ConnectionLimitsTest {
 
         assertThat(set("max.connections.per.ip.overrides", "").message()).contains("can be 0 only if");
         assertThat(set("max.connections.per.ip.overrides", "a b:1").message()).contains("host:count");
-        assertThat(set("max.connections.per.ip.overrides", "127.0.0.1:1,127.0.0.6:1").message()).isEmpty();
+        assertThat(set("max.connections.per.ip.overrides", "127.0.0.1:1,127.0.0.6:1")
+                        .message())
+                .isEmpty();
         try {
             visit("127.0.0.6");
         } finally {
@@ -137,9 +146,16 @@ class ConnectionLimitsTest {
 
     @Test
     void anAddressOverItsQuotaLosesConnectionsAndOthersDoNot() throws IOException {
-        var entity = new QuotaEntity(QuotaEntity.Part.ABSENT, QuotaEntity.Part.ABSENT, QuotaEntity.Part.of("127.0.0.4"));
+        var entity =
+                new QuotaEntity(QuotaEntity.Part.ABSENT, QuotaEntity.Part.ABSENT, QuotaEntity.Part.of("127.0.0.4"));
         var edits = List.of(new QuotaAdmin.Edit("connection_creation_rate", 1.0));
-        assertThat(CLUSTER.broker(1).security().quotaAdmin().alter(Permissions.unrestricted(), Outcome.ok(entity), edits, false, 30_000).join().message()).isEmpty();
+        assertThat(CLUSTER.broker(1)
+                        .security()
+                        .quotaAdmin()
+                        .alter(Permissions.unrestricted(), Outcome.ok(entity), edits, false, 30_000)
+                        .join()
+                        .message())
+                .isEmpty();
 
         visit("127.0.0.4");
         assertThatThrownBy(() -> {
@@ -168,25 +184,39 @@ class ConnectionLimitsTest {
     /** Creates a topic that broker 1 leads, and writes to both of its replicas. */
     private static void awaitReplication(String name) {
         BrokerServer leader = CLUSTER.broker(1);
-        var wanted = new TopicSpec(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(List.of(1, 2)), Map.of("min.insync.replicas", "2"));
-        assertThat(leader.topics().create(Permissions.unrestricted(), wanted, false, 30_000).join().message()).isEmpty();
+        var wanted = new TopicSpec(
+                name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(List.of(1, 2)), Map.of("min.insync.replicas", "2"));
+        assertThat(leader.topics()
+                        .create(Permissions.unrestricted(), wanted, false, 30_000)
+                        .join()
+                        .message())
+                .isEmpty();
         await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             try (var wire = greet("127.0.0.5")) {
-                var request = ((ProduceRequestData) new KafkaSamples(name, Uuids.ZERO).request(ApiKeys.PRODUCE, 9)).setTransactionalId(null).setAcks((short) -1).setTimeoutMs(10_000);
-                assertThat(KafkaSamples.errorsIn(wire.call(request, 9, ProduceResponseData.class), 9)).isEmpty();
+                var request = ((ProduceRequestData) new KafkaSamples(name, Uuids.ZERO).request(ApiKeys.PRODUCE, 9))
+                        .setTransactionalId(null)
+                        .setAcks((short) -1)
+                        .setTimeoutMs(10_000);
+                assertThat(KafkaSamples.errorsIn(wire.call(request, 9, ProduceResponseData.class), 9))
+                        .isEmpty();
             }
         });
     }
 
     private static String sockets(String flag, String filter) throws IOException {
-        Process ss = new ProcessBuilder("ss", "-tnH", flag, filter).redirectErrorStream(true).start();
+        Process ss = new ProcessBuilder("ss", "-tnH", flag, filter)
+                .redirectErrorStream(true)
+                .start();
         return new String(ss.getInputStream().readAllBytes(), UTF_8);
     }
 
     private static Outcome<Map<String, String>> set(String key, String value) {
         var edit = new ConfigEdit(key, value == null ? ConfigEdit.Operation.DELETE : ConfigEdit.Operation.SET, value);
         var alteration = new ConfigAdmin.Alteration(ConfigResource.broker(1), List.of(edit), false, false);
-        return CLUSTER.broker(1).configs().alter(Permissions.unrestricted(), alteration, 30_000).join();
+        return CLUSTER.broker(1)
+                .configs()
+                .alter(Permissions.unrestricted(), alteration, 30_000)
+                .join();
     }
 
     private static Map<String, Long> throttles() {
@@ -219,7 +249,9 @@ class ConnectionLimitsTest {
     }
 
     private static void ask(RawKafkaConnection wire) throws IOException {
-        assertThat(wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).errorCode()).isZero();
+        assertThat(wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
+                        .errorCode())
+                .isZero();
     }
 
     private static Socket connect(String from, Address to) throws IOException {

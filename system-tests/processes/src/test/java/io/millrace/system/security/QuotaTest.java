@@ -84,16 +84,25 @@ class QuotaTest {
         var mixed = new ClientQuotaEntity(Map.of("ip", "2001:db8::1", "user", "carol"));
         var ips = ClientQuotaFilter.contains(List.of(ClientQuotaFilterComponent.ofEntityType("ip")));
         try (var admin = Admin.create(CLUSTER.properties("admin"))) {
-            admin.alterClientQuotas(List.of(alteration(address, "connection_creation_rate", 5.0))).all().get();
+            admin.alterClientQuotas(List.of(alteration(address, "connection_creation_rate", 5.0)))
+                    .all()
+                    .get();
 
-            assertThat(admin.describeClientQuotas(ips).entities().get()).isEqualTo(Map.of(address, Map.of("connection_creation_rate", 5.0)));
-            for (var bad : List.of(alteration(address, "connection_creation_rate", 0.5), alteration(address, "producer_byte_rate", 5.0), alteration(mixed, "connection_creation_rate", 5.0))) {
-                assertThatThrownBy(() -> admin.alterClientQuotas(List.of(bad)).all().get()).hasCauseInstanceOf(InvalidRequestException.class);
+            assertThat(admin.describeClientQuotas(ips).entities().get())
+                    .isEqualTo(Map.of(address, Map.of("connection_creation_rate", 5.0)));
+            for (var bad : List.of(
+                    alteration(address, "connection_creation_rate", 0.5),
+                    alteration(address, "producer_byte_rate", 5.0),
+                    alteration(mixed, "connection_creation_rate", 5.0))) {
+                assertThatThrownBy(() ->
+                                admin.alterClientQuotas(List.of(bad)).all().get())
+                        .hasCauseInstanceOf(InvalidRequestException.class);
             }
         }
     }
 
-    @Test void aKafkaWriterIsToldItsThrottleAndHeldToIt() throws IOException {
+    @Test
+    void aKafkaWriterIsToldItsThrottleAndHeldToIt() throws IOException {
         limit("producer_byte_rate");
         try (RawKafkaConnection wire = CLUSTER.wire("alice")) {
             assertThat(write(wire)).as("another client id").isZero();

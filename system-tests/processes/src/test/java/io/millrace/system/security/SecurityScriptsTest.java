@@ -64,9 +64,14 @@ class SecurityScriptsTest extends ScriptFixture {
 
     @Test
     void addressesAndClientsGetTheOtherQuotas() throws IOException {
-        assertThat(run("configs", "--alter --ip 192.0.2.1 --add-config connection_creation_rate=10").exits(0).out())
+        assertThat(run("configs", "--alter --ip 192.0.2.1 --add-config connection_creation_rate=10")
+                        .exits(0)
+                        .out())
                 .isEqualTo("Completed updating config for ip 192.0.2.1.\n");
-        run("configs", "--alter --client c --add-config request_percentage=0.5 --delete-config controller_mutation_rate").exits(0);
+        run(
+                        "configs",
+                        "--alter --client c --add-config request_percentage=0.5 --delete-config controller_mutation_rate")
+                .exits(0);
 
         assertThat(run("configs", "--describe --entity-type ips").exits(0).out())
                 .isEqualTo("Quota configs for ip '192.0.2.1' are connection_creation_rate=10.0\n");
@@ -74,7 +79,8 @@ class SecurityScriptsTest extends ScriptFixture {
                 .isEqualTo("Quota configs for client-id 'c' are request_percentage=0.5\n");
     }
 
-    @Test void usersGetCredentialsAndQuotas() throws IOException {
+    @Test
+    void usersGetCredentialsAndQuotas() throws IOException {
         assertThat(run("configs", "--alter --user carol --add-config SCRAM-SHA-512=[iterations=8192,password=a,b=c]")
                         .exits(0)
                         .out())

@@ -66,7 +66,9 @@ public record ConsumerHeartbeat(
 
     public Outcome<Done> check(NodeConfig config) {
         if (!config.get(GroupSettings.REBALANCE_PROTOCOLS).contains("consumer")) {
-            return Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The consumer protocol is not in " + GroupSettings.REBALANCE_PROTOCOLS + ".");
+            return Outcome.refused(
+                    ErrorCode.UNSUPPORTED_VERSION,
+                    "The consumer protocol is not in " + GroupSettings.REBALANCE_PROTOCOLS + ".");
         }
         String problem = problem();
         List<String> assignors = config.get(GroupSettings.CONSUMER_ASSIGNORS);

@@ -1,8 +1,8 @@
 package io.millrace.core.settings.types;
-import io.netty.util.NetUtil;
 
 import io.millrace.common.Text;
 import io.millrace.core.settings.types.ConfigEntry.DataType;
+import io.netty.util.NetUtil;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

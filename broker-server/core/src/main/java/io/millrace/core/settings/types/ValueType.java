@@ -4,6 +4,7 @@ import io.millrace.common.Text;
 import io.millrace.core.settings.types.ConfigEntry.DataType;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -88,9 +89,12 @@ public record ValueType<T>(DataType kind, String expectation, Function<String, T
         return new ValueType<>(otherKind, expectation, parser);
     }
 
-    /** Checks a plain value or a list of them, and spells it the one way in which it is stored and shown. */
+    /** Checks a plain value or a list of them, and spells it the one way in which it is stored and shown. Pairs stay as given. */
     public String normalise(String key, String text) {
         T value = parse(key, text);
+        if (value instanceof Map) {
+            return text;
+        }
         return value instanceof List<?> items
                 ? String.join(
                         ",", items.stream().map(String::valueOf).distinct().toList())

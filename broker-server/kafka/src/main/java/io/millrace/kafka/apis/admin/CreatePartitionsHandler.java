@@ -32,7 +32,8 @@ public final class CreatePartitionsHandler implements ApiHandler<CreatePartition
 
     @Override
     public CompletableFuture<KafkaResponse> handle(CreatePartitionsRequest request, RequestContext context) {
-        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA)
+                .run(
                         request.topics(),
                         CreatePartitionsTopic::name,
                         (topics, topic) -> topics.addPartitions(

@@ -49,7 +49,8 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
 
     @Override
     public CompletableFuture<KafkaResponse> handle(CreateTopicsRequest request, RequestContext context) {
-        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA)
+                .run(
                         request.topics(),
                         CreatableTopic::name,
                         (topics, topic) -> create(topics, topic, request, context.permissions()),
@@ -57,8 +58,8 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
                 .thenApply(results -> KafkaResponse.of(new CreateTopicsResponse().topics(results)));
     }
 
-    private static CompletableFuture<Outcome<CreatedTopic>> create(TopicAdmin admin,
-            CreatableTopic topic, CreateTopicsRequest request, Permissions permissions) {
+    private static CompletableFuture<Outcome<CreatedTopic>> create(
+            TopicAdmin admin, CreatableTopic topic, CreateTopicsRequest request, Permissions permissions) {
         List<CreatableReplicaAssignment> assigned = topic.assignments().stream()
                 .sorted(Comparator.comparingInt(CreatableReplicaAssignment::partitionIndex))
                 .toList();

@@ -42,7 +42,8 @@ public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest
                         request.topicNames().stream().map(name -> new Target(name, Uuids.ZERO)),
                         request.topics().stream().map(topic -> new Target(topic.name(), topic.topicId())))
                 .toList();
-        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA).run(
+        return new TopicChanges(admin, context, FIRST_VERSION_WITH_STRICT_QUOTA)
+                .run(
                         targets,
                         target -> target,
                         (topics, target) -> delete(topics, target, request.timeoutMs(), context.permissions()),
@@ -50,7 +51,8 @@ public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest
                 .thenApply(results -> KafkaResponse.of(new DeleteTopicsResponse().responses(results)));
     }
 
-    private static CompletableFuture<Outcome<DeletedTopic>> delete(TopicAdmin admin,Target target, int timeoutMs, Permissions permissions) {
+    private static CompletableFuture<Outcome<DeletedTopic>> delete(
+            TopicAdmin admin, Target target, int timeoutMs, Permissions permissions) {
         String name = target.name();
         if ((name == null) == target.id().equals(Uuids.ZERO)) {
             return KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");

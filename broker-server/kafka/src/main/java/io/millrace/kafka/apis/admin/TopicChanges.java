@@ -1,17 +1,17 @@
 package io.millrace.kafka.apis.admin;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import io.millrace.kafka.request.RequestContext;
-import io.millrace.core.admin.TopicAdmin;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
+import io.millrace.core.admin.TopicAdmin;
 import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.RequestContext;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 

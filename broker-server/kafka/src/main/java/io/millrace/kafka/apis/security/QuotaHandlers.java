@@ -29,7 +29,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -38,7 +37,7 @@ import java.util.stream.Stream;
 public final class QuotaHandlers {
     private static final String USER = "user";
     private static final String CLIENT_ID = "client-id";
- private static final String IP = "ip";
+    private static final String IP = "ip";
     private static final Map<String, Function<QuotaEntity, Part>> PARTS =
             Map.of(USER, QuotaEntity::user, CLIENT_ID, QuotaEntity::clientId, IP, QuotaEntity::ip);
 
@@ -100,8 +99,10 @@ public final class QuotaHandlers {
                         ErrorCode.INVALID_REQUEST, "A quota is for a user, a client-id, one of each, or an ip.");
             }
         }
-        return Outcome.ok(
-                new QuotaEntity(parts.getOrDefault(USER, Part.ABSENT), parts.getOrDefault(CLIENT_ID, Part.ABSENT), parts.getOrDefault(IP, Part.ABSENT)));
+        return Outcome.ok(new QuotaEntity(
+                parts.getOrDefault(USER, Part.ABSENT),
+                parts.getOrDefault(CLIENT_ID, Part.ABSENT),
+                parts.getOrDefault(IP, Part.ABSENT)));
     }
 
     private static Outcome<Done> check(List<ComponentData> components) {
@@ -142,14 +143,15 @@ public final class QuotaHandlers {
         return new EntryData()
                 .entity(partsOf(entity))
                 .values(rates.entrySet().stream()
-                        .map(rate -> new ValueData()
-                                .key(rate.getKey().key())
-                                .value(rate.getValue()))
+                        .map(rate -> new ValueData().key(rate.getKey().key()).value(rate.getValue()))
                         .toList());
     }
 
     private static List<EntityData> partsOf(QuotaEntity entity) {
-        return Stream.of(Map.entry(USER, entity.user()), Map.entry(CLIENT_ID, entity.clientId()), Map.entry(IP, entity.ip()))
+        return Stream.of(
+                        Map.entry(USER, entity.user()),
+                        Map.entry(CLIENT_ID, entity.clientId()),
+                        Map.entry(IP, entity.ip()))
                 .filter(part -> part.getValue().isPresent())
                 .map(part -> new EntityData()
                         .entityType(part.getKey())
