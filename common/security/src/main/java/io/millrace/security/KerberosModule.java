@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class KerberosModule {
     private static final String MODULE = JaasConfig.moduleOf(SaslMechanism.GSSAPI);
     private static final String ANY_PRINCIPAL = "*";
+    private static final int MAX_DETAIL_CHARS = 300;
 
     private final Map<String, String> options;
 
@@ -112,13 +113,20 @@ public final class KerberosModule {
                 ? gss.getMinorString()
                 : shown.getMessage();
         String reason = what + ": "
-                + requireNonNullElse(detail, root.getClass().getSimpleName()).strip();
+                + printable(requireNonNullElse(detail, root.getClass().getSimpleName()));
         boolean isKdcDown = root instanceof SocketException
                 || root instanceof SocketTimeoutException
                 || root instanceof UnknownHostException;
         return isKdcDown
                 ? new SaslUnavailableException(reason + "; the KDC does not answer")
                 : new SaslException(reason);
+    }
+
+    /** A name in the JDK's message may come from an unauthenticated caller's ticket. */
+    private static String printable(String text) {
+        return text.substring(0, Math.min(text.length(), MAX_DETAIL_CHARS))
+                .replaceAll("[^ -~]", " ")
+                .strip();
     }
 
     private Subject login(Map<String, String> overrides, Set<String> dropped) throws LoginException {

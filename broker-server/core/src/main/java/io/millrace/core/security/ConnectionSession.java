@@ -330,7 +330,7 @@ public final class ConnectionSession {
 
     private <T> Outcome<T> refuse(
             SaslException failure, String claimedUser, String requestApi, String requestClientId) {
-        String reason = Text.printable(String.valueOf(failure.getMessage()));
+        String reason = String.valueOf(failure.getMessage());
         if (failure instanceof SaslUnavailableException) {
             authenticator.logRejection(host, reason);
             return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, reason);
