@@ -142,6 +142,15 @@ class ConsumerProtocolTest extends CoordinatorFixture {
         assertThat(errorOf(joining("a"))).isEqualTo(Errors.GROUP_MAX_SIZE_REACHED);
     }
 
+    @Test
+    void aJoinWithOnlyItsSubscriptionIsToldToJoinAgainInFull() throws IOException {
+        assertThat(errorOf(joining("a").setRebalanceTimeoutMs(-1).setTopicPartitions(null)))
+                .isEqualTo(Errors.UNKNOWN_MEMBER_ID);
+        assertThat(errorOf(joining("a").setRebalanceTimeoutMs(-1))).isEqualTo(Errors.INVALID_REQUEST);
+        assertThat(errorOf(joining("a").setTopicPartitions(null))).isEqualTo(Errors.INVALID_REQUEST);
+        assertThat(errorOf(joining("a"))).isEqualTo(Errors.NONE);
+    }
+
     private ConsumerGroupHeartbeatRequestData joining(String memberId) {
         return new ConsumerGroupHeartbeatRequestData()
                 .setGroupId(name)

@@ -72,6 +72,9 @@ public record ConsumerHeartbeat(
         }
         String problem = problem();
         List<String> assignors = config.get(GroupSettings.CONSUMER_ASSIGNORS);
+        if (isIncrementalJoin()) {
+            return Outcome.refused(ErrorCode.UNKNOWN_MEMBER_ID, "The member has left; join again with all fields.");
+        }
         if (problem != null) {
             return Outcome.refused(ErrorCode.INVALID_REQUEST, problem);
         }
@@ -82,6 +85,14 @@ public record ConsumerHeartbeat(
                             + ".");
         }
         return Done.OK;
+    }
+
+    /**
+     * If librdkafka unsubscribes during a revocation, its next join has only the new subscription, without the rebalance
+     * timeout, instance id or assignor. INVALID_REQUEST is fatal to it, while UNKNOWN_MEMBER_ID makes it send them all.
+     */
+    private boolean isIncrementalJoin() {
+        return epoch() == JOINING && rebalanceTimeoutMs == -1 && owned == null && (topics != null || pattern != null);
     }
 
     private @Nullable String problem() {
