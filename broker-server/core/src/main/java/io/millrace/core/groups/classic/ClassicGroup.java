@@ -181,9 +181,7 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return hasProtocolType(GroupSummary.CONSUMER_PROTOCOL_TYPE)
-                ? members.subscribedTopics(log.image())
-                : Optional.empty();
+        return hasProtocolType(GroupSummary.CONSUMER_PROTOCOL_TYPE) ? members.subscribedTopics() : Optional.empty();
     }
 
     @Override

@@ -5,7 +5,6 @@ import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.groups.common.Group;
-import io.millrace.metadata.image.ClusterImage;
 import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.HashMap;
@@ -150,15 +149,15 @@ final class ClassicMembers {
     }
 
     /** Empty if any member's metadata is not a consumer subscription. */
-    Optional<Set<String>> subscribedTopics(ClusterImage image) {
+    Optional<Set<String>> subscribedTopics() {
         var topics = new HashSet<String>();
         for (ClassicMember member : members.values()) {
             for (ByteString bytes : member.request().protocols().values()) {
-                Optional<ConsumerProtocol.Metadata> metadata = ConsumerProtocol.readMetadata(bytes, image);
-                if (metadata.isEmpty()) {
+                Optional<Set<String>> subscribed = ConsumerProtocol.readTopics(bytes);
+                if (subscribed.isEmpty()) {
                     return Optional.empty();
                 }
-                topics.addAll(metadata.get().topics());
+                topics.addAll(subscribed.get());
             }
         }
         return Optional.of(topics);

@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.DecodedRecord;
 import io.millrace.core.coordinator.DecodedRecord.Data;
 import io.millrace.core.groups.common.GroupSummary;
-import io.millrace.metadata.image.ClusterImage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -49,8 +48,8 @@ final class ClassicRecordDecoder {
     }
 
     private static Object subscription(ByteString bytes) {
-        return ConsumerProtocol.readMetadata(bytes, ClusterImage.EMPTY)
-                .<Object>map(metadata -> Map.of("topics", List.copyOf(new TreeSet<>(metadata.topics()))))
+        return ConsumerProtocol.readTopics(bytes)
+                .<Object>map(topics -> Map.of("topics", List.copyOf(new TreeSet<>(topics))))
                 .orElseGet(() -> DecodedRecord.plain(bytes));
     }
 

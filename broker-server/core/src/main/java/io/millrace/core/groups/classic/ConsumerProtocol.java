@@ -20,7 +20,8 @@ import java.util.function.BiFunction;
 
 /**
  * Kafka's ConsumerProtocolSubscription and ConsumerProtocolAssignment, which classic consumers put in a group's opaque
- * bytes. Later versions only add fields at the end.
+ * bytes. Later versions only add fields at the end, and a client may leave those out whatever version it states: kafka-go
+ * marks its subscription as version 1, and has no owned partitions.
  */
 public final class ConsumerProtocol {
     /** {@code owned} is empty for an eager consumer, which revokes all partitions before it joins. */
@@ -31,13 +32,15 @@ public final class ConsumerProtocol {
     /** Empty if the bytes are not a consumer subscription. */
     public static Optional<Metadata> readMetadata(ByteString bytes, ClusterImage image) {
         return read(bytes, (version, in) -> {
-            var topics = new HashSet<String>();
-            for (int left = in.getInt(); left > 0; left--) {
-                topics.add(RecordFields.string(in));
-            }
+            Set<String> topics = topics(in);
             skipUserData(in);
-            return new Metadata(topics, version == 0 ? Set.of() : partitions(in, image));
+            return new Metadata(topics, version == 0 || !in.hasRemaining() ? Set.of() : partitions(in, image));
         });
+    }
+
+    /** Like {@link #readMetadata}, but ignores all that follows the topics, as Kafka does to protect their offsets. */
+    static Optional<Set<String>> readTopics(ByteString bytes) {
+        return read(bytes, (version, in) -> topics(in));
     }
 
     /**
@@ -90,6 +93,14 @@ public final class ConsumerProtocol {
         }
     }
 
+    private static Set<String> topics(ByteBuffer in) {
+        var topics = new HashSet<String>();
+        for (int left = in.getInt(); left > 0; left--) {
+            topics.add(RecordFields.string(in));
+        }
+        return topics;
+    }
+
     /** Leaves out partitions that do not exist. */
     private static Set<PartitionId> partitions(ByteBuffer in, ClusterImage image) {
         var partitions = new LinkedHashSet<PartitionId>();
@@ -116,7 +127,7 @@ public final class ConsumerProtocol {
     }
 
     private static int skipUserData(ByteBuffer in) {
-        int length = Math.max(0, in.getInt());
+        int length = in.hasRemaining() ? Math.max(0, in.getInt()) : 0;
         in.position(in.position() + length);
         return length;
     }
