@@ -17,6 +17,8 @@ public enum FeatureGate {
     ENCRYPTED_PASSWORDS("Encrypting a password that is set at run time", FeatureLevel.V2),
 
     OTHER_QUOTAS("A quota on request time, topic changes or connections", FeatureLevel.V2),
+    /** Release 0.1.0 cannot load an offset's record that has an expire time. */
+    OFFSET_RETENTION_TIME("The retention time of an offset commit", FeatureLevel.V2),
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
 

@@ -5,6 +5,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.RequestScheduler;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
@@ -115,6 +116,10 @@ public final class InMemoryCoordinatorLog implements CoordinatorLog {
         ids.forEach(each -> records.add(new MetadataRecord.PartitionChanged(each, partition)));
         image = image.apply(new MetadataChange(image.version(), records));
         return ids;
+    }
+
+    public void finalizeUpgrade() {
+        image = image.apply(new MetadataChange(image.version(), MetadataRecord.allOf(FinalizedFeatures.NEWEST)));
     }
 
     public void deleteTopic(String name) {

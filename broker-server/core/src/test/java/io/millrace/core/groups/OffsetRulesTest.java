@@ -123,6 +123,48 @@ class OffsetRulesTest {
         assertThat(group.log.usedBytes()).isZero();
     }
 
+    @Test
+    void aCommitsOwnRetentionTimeSurvivesCompactionAndFailover() {
+        group.log.finalizeUpgrade();
+        commitFor(Long.MAX_VALUE);
+        commitFor(10 * HOUR_MS);
+        group.log.compact();
+        group.failOver();
+
+        group.log.advance(9 * HOUR_MS);
+        assertThat(fetch(false)).isNotNull();
+        group.log.advance(2 * HOUR_MS);
+        assertThat(fetch(false)).isNull();
+    }
+
+    @Test
+    void aShortRetentionTimeCountsFromTheCommit() {
+        group.log.finalizeUpgrade();
+        commitFor(1000);
+
+        group.log.advance(1000);
+        group.state.offsets().expire();
+
+        assertThat(fetch(false)).isNull();
+    }
+
+    @Test
+    void aRetentionTimeIsNotStoredUntilTheUpgradeIsFinalized() {
+        commitFor(10 * HOUR_MS);
+        group.failOver();
+
+        assertThat(fetch(false).value().expireTimeMs()).isEqualTo(-1);
+    }
+
+    private void commitFor(long retentionMs) {
+        var offsets = Map.of(FIRST, new OffsetCommit(7, -1, "", retentionMs));
+        assertThat(group.state
+                        .offsets()
+                        .commit(GROUP, MemberIdentity.NONE, ProducerIdentity.NONE, offsets)
+                        .value())
+                .isEmpty();
+    }
+
     private Outcome<CommittedOffset> fetch(boolean requireStable) {
         return group.state
                 .offsets()

@@ -6,13 +6,28 @@ import java.util.UUID;
 
 /**
  * A committed offset. There may be millions, so it is flat, and shares its topic's name and id with the cluster image.
+ *
+ * @param expireTimeMs when the retention time that the commit asked for ends, or {@link #NO_EXPIRE_TIME}
  */
 public record CommittedOffset(
-        String topic, UUID topicId, int partition, long offset, int leaderEpoch, String metadata, long commitTimeMs) {
-    private static final int HEAP_BYTES = 56;
+        String topic,
+        UUID topicId,
+        int partition,
+        long offset,
+        int leaderEpoch,
+        String metadata,
+        long commitTimeMs,
+        long expireTimeMs) {
+    static final long NO_EXPIRE_TIME = -1;
+
+    private static final int HEAP_BYTES = 64;
 
     public TopicPartition name() {
         return new TopicPartition(topic, partition);
+    }
+
+    boolean hasExpireTime() {
+        return expireTimeMs != NO_EXPIRE_TIME;
     }
 
     /** Includes the reference to it in its group's list. */

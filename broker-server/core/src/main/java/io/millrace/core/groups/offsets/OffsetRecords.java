@@ -21,6 +21,9 @@ public final class OffsetRecords {
     private static final short VERSION = 4;
     private static final int TOPIC_ID_TAG = 0;
 
+    /** Millrace's own tag, which Kafka's tools skip. Kafka falls back to version 1 for this, which has no topic id. */
+    private static final int EXPIRE_TIME_TAG = 10_000;
+
     private OffsetRecords() {}
 
     /** Shows a record to tools. */
@@ -31,12 +34,13 @@ public final class OffsetRecords {
         named.with("topic", name.topic()).with("partition", name.partition());
         return DecodedRecord.of(key, named, value, bytes -> {
             CommittedOffset committed = read(name, bytes, ClusterImage.EMPTY);
-            return new Data()
+            Data fields = new Data()
                     .with("offset", committed.offset())
                     .with("leaderEpoch", committed.leaderEpoch())
                     .with("metadata", committed.metadata())
                     .with("commitTimestamp", committed.commitTimeMs())
                     .with("topicId", Uuids.format(committed.topicId()));
+            return committed.hasExpireTime() ? fields.with("expireTimestamp", committed.expireTimeMs()) : fields;
         });
     }
 
@@ -53,20 +57,21 @@ public final class OffsetRecords {
     }
 
     static CoordinatorRecord of(String groupId, CommittedOffset committed) {
-        return new CoordinatorRecord(
-                key(groupId, committed.name()),
-                new RecordFields()
-                        .int16(VERSION)
-                        .int64(committed.offset())
-                        .int32(committed.leaderEpoch())
-                        .compactText(committed.metadata())
-                        .int64(committed.commitTimeMs())
-                        .unsignedVarint(1)
-                        .unsignedVarint(TOPIC_ID_TAG)
-                        .unsignedVarint(2 * Long.BYTES)
-                        .int64(committed.topicId().getMostSignificantBits())
-                        .int64(committed.topicId().getLeastSignificantBits())
-                        .toArray());
+        RecordFields value = new RecordFields()
+                .int16(VERSION)
+                .int64(committed.offset())
+                .int32(committed.leaderEpoch())
+                .compactText(committed.metadata())
+                .int64(committed.commitTimeMs())
+                .unsignedVarint(committed.hasExpireTime() ? 2 : 1)
+                .unsignedVarint(TOPIC_ID_TAG)
+                .unsignedVarint(2 * Long.BYTES)
+                .int64(committed.topicId().getMostSignificantBits())
+                .int64(committed.topicId().getLeastSignificantBits());
+        if (committed.hasExpireTime()) {
+            value.unsignedVarint(EXPIRE_TIME_TAG).unsignedVarint(Long.BYTES).int64(committed.expireTimeMs());
+        }
+        return new CoordinatorRecord(key(groupId, committed.name()), value.toArray());
     }
 
     static CommittedOffset read(TopicPartition name, byte[] value, ClusterImage image) {
@@ -76,10 +81,17 @@ public final class OffsetRecords {
         int leaderEpoch = in.getInt();
         String metadata = RecordFields.compactString(in);
         long commitTimeMs = in.getLong();
-        ProtoValues.requireKnown("count of tags", RecordFields.varint(in), 1);
+        int tags = RecordFields.varint(in);
         ProtoValues.requireKnown("tag", RecordFields.varint(in), TOPIC_ID_TAG);
         RecordFields.varint(in);
         var topicId = new UUID(in.getLong(), in.getLong());
+        long expireTimeMs = CommittedOffset.NO_EXPIRE_TIME;
+        if (tags != 1) {
+            ProtoValues.requireKnown("count of tags", tags, 2);
+            ProtoValues.requireKnown("tag", RecordFields.varint(in), EXPIRE_TIME_TAG);
+            RecordFields.varint(in);
+            expireTimeMs = in.getLong();
+        }
         Topic topic = image.topic(topicId);
         return new CommittedOffset(
                 topic == null ? name.topic() : topic.name(),
@@ -88,6 +100,7 @@ public final class OffsetRecords {
                 offset,
                 leaderEpoch,
                 metadata,
-                commitTimeMs);
+                commitTimeMs,
+                expireTimeMs);
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.core.groups.offsets;
 
+import com.google.common.math.LongMath;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
@@ -11,6 +12,7 @@ import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.transactions.ProducerIdentity;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -129,19 +132,21 @@ public final class OffsetRules {
 
     /**
      * An offset is kept while a member subscribes to its topic, and for the retention time after its group was last
-     * used.
+     * used. A commit's own retention time counts from the commit alone.
      */
     public void expire() {
-        long cutMs = log.timeMs() - TimeUnit.MINUTES.toMillis(config.get(GroupSettings.RETENTION_MINUTES));
+        long nowMs = log.timeMs();
+        long cutMs = nowMs - TimeUnit.MINUTES.toMillis(config.get(GroupSettings.RETENTION_MINUTES));
         for (String groupId : List.copyOf(store.groupIds())) {
             Group group = groups.get(groupId);
-            if (group == null || (group.isEmpty() && group.emptySinceMs() <= cutMs)) {
-                store.expire(groupId, offset -> offset.commitTimeMs() <= cutMs);
-            } else if (!group.isEmpty()) {
-                group.subscribedTopics()
-                        .ifPresent(read -> store.expire(
-                                groupId, offset -> offset.commitTimeMs() <= cutMs && !read.contains(offset.topic())));
-            }
+            boolean isEmpty = group == null || group.isEmpty();
+            boolean wasJustEmptied = group != null && isEmpty && group.emptySinceMs() > cutMs;
+            Predicate<CommittedOffset> isDue = offset -> offset.hasExpireTime()
+                    ? offset.expireTimeMs() <= nowMs
+                    : !wasJustEmptied && offset.commitTimeMs() <= cutMs;
+            Optional<Set<String>> subscribed =
+                    group == null || isEmpty ? Optional.of(Set.of()) : group.subscribedTopics();
+            subscribed.ifPresent(read -> store.expire(groupId, isDue.and(offset -> !read.contains(offset.topic()))));
         }
     }
 
@@ -161,7 +166,18 @@ public final class OffsetRules {
                 commit.offset(),
                 commit.leaderEpoch(),
                 metadata,
-                log.timeMs()));
+                log.timeMs(),
+                expireTimeOf(commit)));
+    }
+
+    /** Until an upgrade is finalized, a commit's retention time is ignored: refusing it would stop running consumers. */
+    private long expireTimeOf(OffsetCommit commit) {
+        return commit.retentionMs() == OffsetCommit.DEFAULT_RETENTION
+                        || !FeatureGate.OFFSET_RETENTION_TIME
+                                .check(log.image().features())
+                                .isOk()
+                ? CommittedOffset.NO_EXPIRE_TIME
+                : LongMath.saturatedAdd(log.timeMs(), Math.max(0, commit.retentionMs()));
     }
 
     private Outcome<Done> checkCommitter(

@@ -209,6 +209,7 @@ public final class OffsetStore {
     }
 
     private static int search(List<CommittedOffset> offsets, String topic, int partition) {
-        return Collections.binarySearch(offsets, new CommittedOffset(topic, Uuids.ZERO, partition, 0, 0, "", 0), ORDER);
+        return Collections.binarySearch(
+                offsets, new CommittedOffset(topic, Uuids.ZERO, partition, 0, 0, "", 0, 0), ORDER);
     }
 }

@@ -23,10 +23,29 @@ class OffsetRecordsTest {
                 "010010",
                 "0000000000000001",
                 "0000000000000002");
-        var offset = new CommittedOffset("t", TOPIC_ID, 3, 7, 5, "m", 9);
+        var offset = new CommittedOffset("t", TOPIC_ID, 3, 7, 5, "m", 9, CommittedOffset.NO_EXPIRE_TIME);
 
         assertThat(OffsetRecords.read(offset.name(), value, ClusterImage.EMPTY)).isEqualTo(offset);
         assertThat(OffsetRecords.of("g", offset).key()).isEqualTo(key);
+        assertThat(OffsetRecords.of("g", offset).value()).isEqualTo(value);
+    }
+
+    @Test
+    void anExpireTimeIsASecondTaggedField() {
+        byte[] value = bytes(
+                "0004",
+                "0000000000000007",
+                "00000005",
+                "026d",
+                "0000000000000009",
+                "020010",
+                "0000000000000001",
+                "0000000000000002",
+                "904e08",
+                "000000000000000b");
+        var offset = new CommittedOffset("t", TOPIC_ID, 3, 7, 5, "m", 9, 11);
+
+        assertThat(OffsetRecords.read(offset.name(), value, ClusterImage.EMPTY)).isEqualTo(offset);
         assertThat(OffsetRecords.of("g", offset).value()).isEqualTo(value);
     }
 }

@@ -31,7 +31,7 @@ class PendingOffsetsTest {
                 shown.set(position);
                 lastCommitted = position;
             } else if (step < 4) {
-                pending.add(producerId, "g", new CommittedOffset("t", Uuids.ZERO, 0, position, -1, "", 0));
+                pending.add(producerId, "g", new CommittedOffset("t", Uuids.ZERO, 0, position, -1, "", 0, -1));
                 open.put(producerId, position);
             } else {
                 boolean commit = step > 4;

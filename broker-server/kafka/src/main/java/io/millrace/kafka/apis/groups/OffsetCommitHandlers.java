@@ -55,7 +55,11 @@ public final class OffsetCommitHandlers {
                 commits.add(new PartitionCommit(
                         ref,
                         each.partitionIndex(),
-                        offset(each.committedOffset(), each.committedLeaderEpoch(), each.committedMetadata())));
+                        offset(
+                                each.committedOffset(),
+                                each.committedLeaderEpoch(),
+                                each.committedMetadata(),
+                                request.retentionTimeMs())));
             }
         }
         var committer =
@@ -90,7 +94,11 @@ public final class OffsetCommitHandlers {
                 commits.add(new PartitionCommit(
                         ref,
                         each.partitionIndex(),
-                        offset(each.committedOffset(), each.committedLeaderEpoch(), each.committedMetadata())));
+                        offset(
+                                each.committedOffset(),
+                                each.committedLeaderEpoch(),
+                                each.committedMetadata(),
+                                OffsetCommit.DEFAULT_RETENTION)));
             }
         }
         var committer =
@@ -120,7 +128,7 @@ public final class OffsetCommitHandlers {
         return new TxnOffsetCommitResponse().topics(topics);
     }
 
-    private static OffsetCommit offset(long offset, int leaderEpoch, @Nullable String metadata) {
-        return new OffsetCommit(offset, leaderEpoch, requireNonNullElse(metadata, ""));
+    private static OffsetCommit offset(long offset, int leaderEpoch, @Nullable String metadata, long retentionMs) {
+        return new OffsetCommit(offset, leaderEpoch, requireNonNullElse(metadata, ""), retentionMs);
     }
 }
