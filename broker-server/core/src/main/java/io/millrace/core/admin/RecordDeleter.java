@@ -3,9 +3,11 @@ package io.millrace.core.admin;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.LeaderHandle;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
@@ -25,7 +27,11 @@ public final class RecordDeleter {
         this.configs = configs;
     }
 
-    /** Gives the new log start offset once every live replica has it. An offset of -1 stands for the high watermark. */
+    /**
+     * Gives the new log start offset once every live replica has it. An offset of -1 stands for the high watermark.
+     *
+     * @param timeoutMs 0 for the default. As in Kafka, it bounds the wait for followers, and not the leader's own write
+     */
     public CompletableFuture<Outcome<Long>> deleteBefore(Topic topic, int partition, long offset, int timeoutMs) {
         if (TopicNames.isInternal(topic.name())) {
             return CompletableFuture.completedFuture(Outcome.refused(
@@ -36,11 +42,17 @@ public final class RecordDeleter {
             Leader leader = handle.leader();
             Outcome<Long> start = newStart(configs.of(topic).cleanupPolicy(), handle.name(), leader, offset);
             if (start.isOk()) {
-                leader.deleteBefore(start.value(), timeoutMs, answer);
+                leader.deleteBefore(start.value(), timeoutFor(topic.partitions().get(partition), timeoutMs), answer);
             } else {
                 answer.accept(start);
             }
         });
+    }
+
+    private static int timeoutFor(Partition partition, int askedMs) {
+        return askedMs <= 0 || partition.replicas().size() == 1
+                ? Math.max(askedMs, ControllerClient.DEFAULT_TIMEOUT_MS)
+                : askedMs;
     }
 
     private static Outcome<Long> newStart(CleanupPolicy policy, TopicPartition name, Leader leader, long offset) {

@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -53,6 +55,25 @@ class ListOffsetsTest extends OneBrokerFixture {
                 .containsExactly(Errors.INVALID_REQUEST, Errors.INVALID_REQUEST);
         assertThat(errorsOf(offsetsRequest(TestTopic.absent(), -1), 11))
                 .containsExactly(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void deleteRecordsDoesNotTimeOutWithoutAFollowerToWaitFor(int timeoutMs) throws IOException {
+        wire.produce(topic, KafkaBatches.timed(Compression.NONE, new long[40]));
+        for (int offset = 1; offset <= 40; offset++) {
+            var partition = new DeleteRecordsRequestData.DeleteRecordsPartition().setOffset(offset);
+            var request = new DeleteRecordsRequestData()
+                    .setTimeoutMs(timeoutMs)
+                    .setTopics(List.of(new DeleteRecordsRequestData.DeleteRecordsTopic()
+                            .setName(topic.name())
+                            .setPartitions(List.of(partition))));
+
+            var deleted =
+                    only(wire.call(request, 2, DeleteRecordsResponseData.class).topics());
+
+            assertThat(only(deleted.partitions()).lowWatermark()).isEqualTo(offset);
+        }
     }
 
     private void assertFinds(long asked, long offset, long timestamp) throws IOException {
