@@ -142,8 +142,10 @@ public final class ProduceService {
         var result = new CompletableFuture<Outcome<Appended>>();
         Consumer<Outcome<Appended>> reply =
                 outcome -> result.complete(onAppendResult(topic, partition, batch, outcome));
+        // KIP-890: with an epoch for each transaction, a producer's first batch in a partition has sequence 0.
+        boolean startsAtZero = transaction != null && transaction.addsPartitions() && batch.isTransactional();
         var write = new Write(
-                batch, acks, timeoutMs, () -> !rejectedSequences.wouldSkipRejected(topic, partition, batch), reply);
+                batch, acks, timeoutMs, () -> !startsAtZero && !rejectedSequences.wouldSkipRejected(topic, partition, batch), reply);
         var name = new TopicPartition(topic.name(), partition);
         inboxes.computeIfAbsent(replicas.shardOf(name), shard -> new WriteInbox(shard, participant))
                 .add(name, topic.id(), write, batch.isTransactional() ? transaction : null, timer);

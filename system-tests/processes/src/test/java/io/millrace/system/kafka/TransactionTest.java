@@ -108,6 +108,23 @@ class TransactionTest extends CoordinatorFixture {
     }
 
     @Test
+    void aLaterBatchCannotOvertakeATransactionsFirstInAPartition() throws IOException {
+        int epoch = init(LONG_MS);
+
+        assertThat(write(epoch, 1, NEW_PRODUCE)).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertThat(write(epoch, 0, NEW_PRODUCE)).isEqualTo(Errors.NONE);
+        assertThat(write(epoch, 1, NEW_PRODUCE)).isEqualTo(Errors.NONE);
+    }
+
+    @Test
+    void anOlderClientsSequenceMayContinueFromTransactionsThatThePartitionHasForgotten() throws IOException {
+        int epoch = init(LONG_MS);
+        add(epoch);
+
+        assertThat(write(epoch, 5, NEW_PRODUCE - 2)).isEqualTo(Errors.NONE);
+    }
+
+    @Test
     void initProducerIdAbortsAndFencesInOneCall() throws IOException {
         int zombie = init(LONG_MS);
         write(zombie, 0, NEW_PRODUCE);
