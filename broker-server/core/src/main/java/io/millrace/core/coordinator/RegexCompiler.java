@@ -1,7 +1,5 @@
 package io.millrace.core.coordinator;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.millrace.common.ErrorCode;
@@ -10,15 +8,13 @@ import java.util.function.Predicate;
 
 /** Compiles clients' regular expressions with RE2/J, which matches in linear time, and bounds their size. */
 public final class RegexCompiler {
-    private static final int MAX_STEPS = 5000;
+    private static final int MAX_STEPS = 10_000;
 
-    /** RE2/J recurses for each group and alternative, and a stack overflow would stop the broker. */
-    private static final int STEPS_PER_BRANCH = 20;
-
-    private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
+    /** A stack overflow would stop the broker. This many of RE2/J's frames fit a third of a thread's stack. */
+    private static final int MAX_FRAMES = 1100;
 
     /** To ignore case, RE2/J visits every letter of a range, and beyond ASCII that can be 65,000. */
-    private static final int STEPS_PER_WIDE_RANGE = 500;
+    private static final int STEPS_PER_WIDE_RANGE = 1000;
 
     private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
     private static final Pattern WIDE_RANGE = Pattern.compile("-\\\\?(x\\{|[^\\x00-\\x7f])");
@@ -31,7 +27,7 @@ public final class RegexCompiler {
 
     /** The predicate tests whether a whole name matches. */
     public static Outcome<Predicate<String>> compile(String regex) {
-        if (regex.length() > MAX_STEPS || estimateSteps(regex) + stepsToFoldCase(regex) > MAX_STEPS) {
+        if (regex.length() > MAX_STEPS || isTooCostly(regex)) {
             return invalid("is too long, or has too many groups, choices, repeats and ranges");
         }
         try {
@@ -41,21 +37,10 @@ public final class RegexCompiler {
         }
     }
 
-    /**
-     * RE2/J expands counted repeats, so nested ones grow exponentially. A repeated group is charged for all text before
-     * it.
-     */
-    private static long estimateSteps(String regex) {
-        long steps = 0;
-        int counted = 0;
-        for (var repeat = REPEAT.matcher(regex); steps <= MAX_STEPS && repeat.find(); counted = repeat.end()) {
-            int least = Integer.parseInt(repeat.group(2));
-            String limit = requireNonNullElse(repeat.group(3), "");
-            int most = Math.max(least + 1, limit.isEmpty() ? 0 : Integer.parseInt(limit));
-            steps += stepsIn(regex.substring(counted, repeat.end()));
-            steps = (repeat.group(1) == null ? steps + most : steps * most) + (long) STEPS_PER_BRANCH * (most - least);
-        }
-        return steps + stepsIn(regex.substring(counted));
+    private static boolean isTooCostly(String regex) {
+        RegexCost cost = RegexCost.of(regex);
+        return cost.steps() + stepsToFoldCase(regex) > MAX_STEPS
+                || Math.max(cost.nesting(), cost.branches()) > MAX_FRAMES;
     }
 
     private static long stepsToFoldCase(String regex) {
@@ -66,12 +51,6 @@ public final class RegexCompiler {
             }
         }
         return steps;
-    }
-
-    private static long stepsIn(String text) {
-        return text.chars()
-                .mapToLong(each -> "(|?*+^$\\".indexOf(each) < 0 ? 1 : STEPS_PER_BRANCH)
-                .sum();
     }
 
     private static <T> Outcome<T> invalid(String reason) {

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.ErrorCode;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -39,9 +42,62 @@ class RegexCompilerTest {
     }
 
     @Test
+    void ordinaryPatternsAreAllowed() {
+        assertThat(RegexCompiler.compile("t[a-z0-9._-]{1,249}").value())
+                .accepts("t" + "x".repeat(249))
+                .rejects("t");
+        assertThat(RegexCompiler.compile("^\\w{1,249}\\.\\w{1,249}\\.(v\\d+|[[:alpha:]]{0,1000})$")
+                        .value())
+                .accepts("a.b.v1");
+        for (String form : List.of("(^team-%d\\.orders\\..*)", "team-%d\\.orders\\.[a-z]{1,10}")) {
+            String prefixes = IntStream.range(0, 200).mapToObj(form::formatted).collect(Collectors.joining("|"));
+            assertThat(RegexCompiler.compile(prefixes).value())
+                    .accepts("team-199.orders.eu")
+                    .rejects("team-200.orders.eu");
+        }
+    }
+
+    @Test
+    void noRandomPatternIsMuchLargerThanItsCost() {
+        var random = new Random(1);
+        String[] pieces =
+                "( ( ) ) (?: (?i) [ [^ ] - [:alpha:] \\ \\Q \\E \\d \\pL a b . ^ | * + ? {9} {2,9} {9,} {09} { }"
+                        .split(" ", -1);
+        int valid = 0;
+        for (int round = 0; round < 30_000; round++) {
+            String regex = random.ints(1 + random.nextInt(10), 0, pieces.length)
+                    .mapToObj(at -> pieces[at])
+                    .collect(Collectors.joining());
+            long estimate = RegexCost.of(regex).steps();
+            if (RegexCompiler.compile(regex).isOk()) {
+                valid++;
+                // A star over what may match nothing takes a second branch.
+                assertThat((long) com.google.re2j.Pattern.compile(regex).programSize())
+                        .as(regex)
+                        .isLessThanOrEqualTo(2 * estimate);
+            }
+        }
+        assertThat(valid).isGreaterThan(3000);
+    }
+
+    @Test
     void aBadOrHugePatternIsRefused() {
-        for (String regex :
-                List.of("(", "a(?=b)", "((a{1000}){1000}){1000}", "(a{1000}[)])\\Q\\E{1000}", "a".repeat(5001))) {
+        for (String regex : List.of(
+                "(",
+                "a(?=b)",
+                "((a{1000}){1000}){1000}",
+                "(a{1000}[)])\\Q\\E{1000}",
+                "a".repeat(10_001),
+                "(a{1000})(?i){1000}",
+                "(a{1000}[])]){1000}",
+                "(a{1000}[^])]){1000}",
+                "(a{1000}[[:alpha:])]){1000}",
+                "(a{1000}\\)){1000}",
+                "(a{1000}\\Q)\\E){1000}",
+                "(a{1000}[+-[:alpha:]){1000}]",
+                "((a{1000,}){1000,})",
+                "(a{1000}[+-\\x41-[:alpha:])]){1000}",
+                "(a{1000}[+-\\101-[:alpha:])]){1000}")) {
             assertThat(RegexCompiler.compile(regex).error()).as(regex).isEqualTo(ErrorCode.INVALID_REGULAR_EXPRESSION);
         }
     }
@@ -56,7 +112,11 @@ class RegexCompilerTest {
                 n -> "(a?){" + n + "}",
                 n -> "^{" + n + "}a",
                 n -> "^".repeat(n) + "a",
-                n -> "(?:a|b".repeat(n) + ")".repeat(n));
+                n -> "(?:a|b".repeat(n) + ")".repeat(n),
+                n -> "(?:a|b){1," + n + "}",
+                n -> "b*c|".repeat(n) + "a",
+                n -> ".".repeat(n) + "x|" + ".".repeat(n) + "y|a",
+                n -> "a" + "(?i)?".repeat(n));
         var matched = new AtomicInteger();
         Runnable deepen = () -> shapes.forEach(shape -> {
             int depth = 1;
