@@ -11,18 +11,25 @@ public final class Outcome<T> {
     private final ErrorCode error;
     private final String message;
 
-    private Outcome(@Nullable T value, ErrorCode error, String message) {
+    private final RecordErrors recordErrors;
+
+    private Outcome(@Nullable T value, ErrorCode error, String message, RecordErrors recordErrors) {
+        this.recordErrors = recordErrors;
         this.value = value;
         this.error = error;
         this.message = message;
     }
 
     public static <T> Outcome<T> ok(T value) {
-        return new Outcome<>(value, ErrorCode.NONE, "");
+        return new Outcome<>(value, ErrorCode.NONE, "", RecordErrors.NONE);
     }
 
     public static <T> Outcome<T> refused(ErrorCode error, String message) {
-        return new Outcome<>(null, error, message);
+        return refused(error, message, RecordErrors.NONE);
+    }
+
+    public static <T> Outcome<T> refused(ErrorCode error, String message, RecordErrors recordErrors) {
+        return new Outcome<>(null, error, message, recordErrors);
     }
 
     public boolean isOk() {
@@ -49,9 +56,14 @@ public final class Outcome<T> {
         return message;
     }
 
+    /** Empty unless a batch was refused for what some of its records hold. */
+    public RecordErrors recordErrors() {
+        return recordErrors;
+    }
+
     /** This refusal, where a value of another type was expected. */
     public <U> Outcome<U> refusal() {
-        return refused(error, message);
+        return refused(error, message, recordErrors);
     }
 
     public <U> Outcome<U> map(Function<T, U> mapper) {

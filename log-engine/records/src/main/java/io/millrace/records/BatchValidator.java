@@ -87,39 +87,14 @@ public final class BatchValidator {
     /** Returns the largest timestamp. */
     private static long checkRecords(RecordBatch batch, BatchRules rules, long nowMs, Runnable checkpoint) {
         long maxTimestamp = RecordBatch.NO_TIMESTAMP;
+        var checks = new RecordChecks(rules, batch.compression() != Compression.NONE, nowMs);
         try (RecordCursor cursor = batch.records(checkpoint)) {
             for (int index = 0; cursor.next(); index++) {
-                if (cursor.sizeInBytes() > rules.maxDecompressedRecordBytes()
-                        && batch.compression() != Compression.NONE) {
-                    throw invalid("Record " + index + " has " + cursor.sizeInBytes()
-                            + " bytes when decompressed, and max.decompressed.message.bytes is "
-                            + rules.maxDecompressedRecordBytes());
-                }
-                if (cursor.offset() != index) {
-                    throw invalid("Record " + index + " has offset delta " + cursor.offset());
-                }
-                if (rules.keyRequired() && !cursor.hasKey()) {
-                    throw invalid("Record " + index + " has no key, which a compacted topic requires");
-                }
-                checkTimestamp(cursor.timestamp(), rules, nowMs);
+                checks.check(index, cursor);
                 maxTimestamp = Math.max(maxTimestamp, cursor.timestamp());
             }
         }
+        checks.throwIfAnyFailed();
         return maxTimestamp;
-    }
-
-    private static void checkTimestamp(long timestamp, BatchRules rules, long nowMs) {
-        if (rules.timestampType() == TimestampType.LOG_APPEND_TIME || timestamp == RecordBatch.NO_TIMESTAMP) {
-            return;
-        }
-        boolean isAhead = timestamp > nowMs;
-        long allowedMs = isAhead ? rules.maxAheadMs() : rules.maxAgeMs();
-        // Unsigned, because the distance between two longs may not fit a long.
-        if (Long.compareUnsigned(isAhead ? timestamp - nowMs : nowMs - timestamp, allowedMs) > 0) {
-            throw new InvalidBatchException(
-                    BatchFault.INVALID_TIMESTAMP,
-                    "Timestamp " + timestamp + " is more than " + allowedMs + " ms " + (isAhead ? "ahead of" : "behind")
-                            + " the broker's clock, " + nowMs);
-        }
     }
 }

@@ -1,11 +1,15 @@
 package io.millrace.core.peer;
 
+import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.common.RecordErrors;
 import io.millrace.core.peer.proto.PeerPartition;
 import io.millrace.core.peer.proto.PeerRefusal;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.UUID;
 import java.util.function.Predicate;
 
@@ -22,10 +26,12 @@ public final class PeerMessages {
     }
 
     public static PeerRefusal encode(Outcome<?> refused) {
-        return PeerRefusal.newBuilder()
-                .setError(refused.error().name())
-                .setMessage(refused.message())
-                .build();
+        var refusal = PeerRefusal.newBuilder().setError(refused.error().name()).setMessage(refused.message());
+        refused.recordErrors()
+                .byReason()
+                .forEach((reason, indexes) ->
+                        refusal.putRecordErrors(reason, ByteString.copyFrom(indexes.toByteArray())));
+        return refusal.build();
     }
 
     public static PartitionId decode(PeerPartition partition) {
@@ -33,7 +39,10 @@ public final class PeerMessages {
     }
 
     public static <T> Outcome<T> decode(PeerRefusal refusal) {
-        return refusal(error -> error.name().equals(refusal.getError()), refusal.getMessage());
+        var byReason = new HashMap<String, BitSet>();
+        refusal.getRecordErrorsMap()
+                .forEach((reason, indexes) -> byReason.put(reason, BitSet.valueOf(indexes.asReadOnlyByteBuffer())));
+        return Outcome.refused(ErrorCode.named(refusal.getError()), refusal.getMessage(), new RecordErrors(byReason));
     }
 
     /** A newer broker may send an error that this one does not know. */

@@ -2,6 +2,7 @@ package io.millrace.core.produce;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.common.RecordErrors;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.metadata.DynamicConfig;
@@ -145,7 +146,11 @@ public final class ProduceService {
         // KIP-890: with an epoch for each transaction, a producer's first batch in a partition has sequence 0.
         boolean startsAtZero = transaction != null && transaction.addsPartitions() && batch.isTransactional();
         var write = new Write(
-                batch, acks, timeoutMs, () -> !startsAtZero && !rejectedSequences.wouldSkipRejected(topic, partition, batch), reply);
+                batch,
+                acks,
+                timeoutMs,
+                () -> !startsAtZero && !rejectedSequences.wouldSkipRejected(topic, partition, batch),
+                reply);
         var name = new TopicPartition(topic.name(), partition);
         inboxes.computeIfAbsent(replicas.shardOf(name), shard -> new WriteInbox(shard, participant))
                 .add(name, topic.id(), write, batch.isTransactional() ? transaction : null, timer);
@@ -179,7 +184,9 @@ public final class ProduceService {
             return Outcome.ok(
                     BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis(), checkpoint));
         } catch (InvalidBatchException e) {
-            return Outcome.refused(errorOf(e.fault()), e.getMessage() + ".");
+            var invalid = new RecordErrors(e.invalidRecords());
+            return Outcome.refused(
+                    errorOf(e.fault()), invalid.isEmpty() ? e.getMessage() + "." : invalid.summary(), invalid);
         }
     }
 

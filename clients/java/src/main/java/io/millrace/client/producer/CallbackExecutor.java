@@ -6,6 +6,7 @@ import io.millrace.client.MillraceException;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.ClientLog;
 import io.millrace.v1.BatchResult;
+import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -44,8 +45,17 @@ final class CallbackExecutor {
                         null));
     }
 
+    /** If the broker blamed some of the batch's records, each of those gets its own reason (KIP-467). */
     void fail(InFlightBatch inFlight, MillraceException failure) {
-        report(inFlight, (completion, index) -> complete(completion, null, failure));
+        var reasons = new HashMap<Integer, String>();
+        inFlight.recordErrors.forEach(error -> reasons.put(error.getIndex(), error.getMessage()));
+        MillraceException ofOthers = reasons.isEmpty()
+                ? failure
+                : withMessage(failure, "The record's batch was refused for other records. " + failure.getMessage());
+        report(inFlight, (completion, index) -> {
+            String reason = reasons.get(index);
+            complete(completion, null, reason == null ? ofOthers : withMessage(failure, reason));
+        });
     }
 
     void complete(RecordCompletion completion, @Nullable RecordMetadata written, @Nullable MillraceException failure) {
@@ -84,6 +94,10 @@ final class CallbackExecutor {
                 accumulator.onReported(batch);
             }
         });
+    }
+
+    private static MillraceException withMessage(MillraceException failure, String message) {
+        return new MillraceException(failure.errorName(), message, failure.mayHaveTakenEffect(), null);
     }
 
     private Thread newThread(Runnable work) {

@@ -10,6 +10,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordCursor;
 import io.millrace.v1.BatchResult;
 import io.millrace.v1.NewBatch;
+import io.millrace.v1.RecordError;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,9 @@ final class InFlightBatch {
 
     @Nullable
     CallFailure failure;
+
+    /** The records that the last refusal blamed. */
+    List<RecordError> recordErrors = List.of();
 
     boolean mayBeWritten;
     boolean wasSentAlone;

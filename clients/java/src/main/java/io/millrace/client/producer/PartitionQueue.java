@@ -100,6 +100,7 @@ final class PartitionQueue {
         }
         route = broker;
         next.failure = null;
+        next.recordErrors = List.of();
         next.wasSentAlone = sent.isEmpty();
         next.attempts++;
         sent.add(next);

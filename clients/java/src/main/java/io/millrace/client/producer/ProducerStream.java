@@ -131,6 +131,7 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
             SentBatch sent = answered.get(i);
             BatchResult result = response.getResults(i);
             if (result.hasRefusal()) {
+                sent.inFlight().recordErrors = result.getRefusal().getRecordErrorsList();
                 sent.queue().onFailed(sent.inFlight(), CallFailure.of(result.getRefusal(), result.getMaybeWritten()));
             } else {
                 sent.queue().onAcknowledged(sent.inFlight(), result);

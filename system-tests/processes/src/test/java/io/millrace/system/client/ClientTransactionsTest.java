@@ -18,6 +18,7 @@ import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerFencedException;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.testkit.TestCluster;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -168,6 +169,21 @@ class ClientTransactionsTest {
         producer.commitTransaction();
         assertThatThrownBy(() -> producer.send(record("outside"))).hasMessageContaining("beginTransaction");
         assertThatThrownBy(clients.producer()::initTransactions).hasMessageContaining("transactional.id");
+    }
+
+    @Test
+    void onlyTheInvalidRecordsOfARefusedBatchAreBlamed() {
+        String topic = clients.topic(shape -> shape.config("cleanup.policy", "compact"));
+        var lingering = clients.producer(builder ->
+                builder.transactionalId(freshName()).linger(Duration.ofHours(1)).deliveryTimeout(Duration.ofHours(2)));
+        lingering.initTransactions();
+        lingering.beginTransaction();
+        var valid = lingering.send(ProducerRecord.of(topic, "key", "value"));
+        var keyless = lingering.send(ProducerRecord.of(topic, "value"));
+        lingering.flush();
+
+        assertThat(failureOf(valid)).hasMessageStartingWith("The record's batch was refused for other records.");
+        assertThat(failureOf(keyless)).hasMessage("Record 1 has no key, which a compacted topic requires.");
     }
 
     private Producer<String, String> transactor() {

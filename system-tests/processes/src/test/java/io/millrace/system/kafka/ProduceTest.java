@@ -26,6 +26,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -204,6 +205,45 @@ class ProduceTest extends OneBrokerFixture {
         assertRefused(wire.produce(second, 13), Errors.NOT_LEADER_OR_FOLLOWER);
         assertThat(wire.produce(first, 13).baseOffset()).isZero();
         assertThat(wire.produce(second, 13).baseOffset()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "gzip"})
+    void everyInvalidRecordIsNamedAndATimestampDecidesTheError(String codec) throws IOException {
+        long nowMs = System.currentTimeMillis();
+        byte[] key = {1};
+        var refused = wire.produce(
+                wire.create(1, "cleanup.policy=compact", "message.timestamp.before.max.ms=600000"),
+                MemoryRecords.withRecords(
+                        Compression.of(codec).build(),
+                        new SimpleRecord(nowMs, null, key),
+                        new SimpleRecord(nowMs, key, key),
+                        new SimpleRecord(2 * nowMs, key, key),
+                        new SimpleRecord(5, key, key),
+                        new SimpleRecord(5, null, key)));
+
+        assertRefused(refused, Errors.INVALID_TIMESTAMP);
+        assertThat(refused.errorMessage()).endsWith("Also invalid: 2, 3, 4.");
+        assertThat(refused.recordErrors())
+                .extracting(each -> each.batchIndex() + ": " + each.batchIndexErrorMessage())
+                .containsExactly(
+                        "0: Record 0 has no key, which a compacted topic requires.",
+                        "2: Record 2 has a timestamp more than 3600000 ms ahead of the broker's clock.",
+                        "3: Record 3 has a timestamp more than 600000 ms behind the broker's clock.",
+                        "4: Record 4 has no key, which a compacted topic requires.");
+    }
+
+    @Test
+    void aResponseNamesAtMostTenThousandRecords() throws IOException {
+        var request = produceRequest(wire.create(1, "cleanup.policy=compact"), 0, timed(GZIP, new long[6000]));
+        TopicProduceData data = only(request.topicData());
+        data.setPartitionData(Collections.nCopies(3, only(data.partitionData())));
+
+        assertThat(only(wire.call(request, 13, ProduceResponseData.class).responses())
+                        .partitionResponses())
+                .allMatch(each -> each.errorMessage().endsWith("19 and 5980 more."))
+                .extracting(each -> each.recordErrors().size())
+                .containsExactly(6000, 4000, 0);
     }
 
     private static void assertRefused(PartitionProduceResponse result, Errors error) {

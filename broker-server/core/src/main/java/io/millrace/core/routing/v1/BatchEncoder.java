@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.RecordErrors;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.produce.ProduceService;
@@ -15,10 +17,16 @@ import io.millrace.v1.NewRecord;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.ProducerSequence;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
-/** Encodes the records of one Produce as batches. Throws a RefusedException if a leader would refuse one. */
+/** Encodes the records of one Produce as batches, and refuses those that a leader would. */
 final class BatchEncoder {
     private static final int MAX_BYTES_ON_SHARD = 1 << 20;
 
@@ -58,7 +66,45 @@ final class BatchEncoder {
                 : completedFuture(encoding.run(() -> {}));
     }
 
-    ByteString encode(List<NewRecord> records, Topic topic, Runnable checkpoint) {
+    /**
+     * One batch for each partition. Throws a RefusedException, which names invalid records by their index in the request.
+     *
+     * @param partitions the partition of each record
+     */
+    Map<Integer, ByteString> encode(int[] partitions, Topic topic, Runnable checkpoint) {
+        var indexesByPartition = new TreeMap<Integer, List<Integer>>();
+        for (int index = 0; index < partitions.length; index++) {
+            indexesByPartition
+                    .computeIfAbsent(partitions[index], first -> new ArrayList<>())
+                    .add(index);
+        }
+        var batches = new TreeMap<Integer, ByteString>();
+        var invalid = new HashMap<String, BitSet>();
+        var errors = EnumSet.noneOf(ErrorCode.class);
+        indexesByPartition.forEach((partition, indexes) -> {
+            Outcome<ByteString> batch = encode(indexes, topic, checkpoint);
+            if (batch.recordErrors().isEmpty()) {
+                batches.put(partition, RefusedException.valueOrThrow(batch));
+                return;
+            }
+            errors.add(batch.error());
+            batch.recordErrors()
+                    .byReason()
+                    .forEach((reason, inBatch) -> inBatch.stream()
+                            .map(indexes::get)
+                            .forEach(invalid.computeIfAbsent(reason, first -> new BitSet())::set));
+        });
+        if (!errors.isEmpty()) {
+            throw new RefusedException(
+                    errors.contains(ErrorCode.INVALID_TIMESTAMP)
+                            ? ErrorCode.INVALID_TIMESTAMP
+                            : ErrorCode.INVALID_RECORD,
+                    new RecordErrors(invalid).summary());
+        }
+        return batches;
+    }
+
+    private Outcome<ByteString> encode(List<Integer> indexes, Topic topic, Runnable checkpoint) {
         var builder = new BatchBuilder(compression);
         if (request.hasProducer()) {
             ProducerSequence producer = request.getProducer();
@@ -67,15 +113,14 @@ final class BatchEncoder {
         if (!request.getTransactionalId().isEmpty()) {
             builder.transactional();
         }
-        for (NewRecord record : records) {
+        for (int index : indexes) {
             checkpoint.run();
-            add(record, builder);
+            add(request.getRecords(index), builder);
         }
         ByteBuffer bytes = builder.build().bytes();
         // Copied first, because validation stamps the batch, and only the leader may.
         ByteString batch = ByteString.copyFrom(bytes.duplicate());
-        RefusedException.valueOrThrow(produce.validate(topic, bytes, checkpoint));
-        return batch;
+        return produce.validate(topic, bytes, checkpoint).map(valid -> batch);
     }
 
     private void add(NewRecord record, BatchBuilder builder) {

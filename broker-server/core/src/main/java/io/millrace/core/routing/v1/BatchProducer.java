@@ -8,6 +8,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
+import io.millrace.common.RecordErrors;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.Deadline;
@@ -74,10 +75,10 @@ public final class BatchProducer {
         if (queues.size() > MAX_IDLE_QUEUES) {
             queues.values().removeIf(PartitionWriteQueue::isIdle);
         }
-        List<CompletableFuture<BatchResult>> results = request.getBatchesList().stream()
-                .map(batch -> write(batch, acks, transactionalId, deadline).thenApply(BatchProducer::resultOf))
+        List<CompletableFuture<Outcome<Appended>>> results = request.getBatchesList().stream()
+                .map(batch -> write(batch, acks, transactionalId, deadline))
                 .toList();
-        return Futures.all(results).thenApply(all -> {
+        return Futures.all(results).thenApply(BatchProducer::resultsOf).thenApply(all -> {
             leaders.countProduced(call, acknowledged(request, all));
             return ProduceBatchesResponse.newBuilder().addAllResults(all).build();
         });
@@ -116,10 +117,22 @@ public final class BatchProducer {
                 .add(write, deadline);
     }
 
-    private static BatchResult resultOf(Outcome<Appended> outcome) {
+    private static List<BatchResult> resultsOf(List<Outcome<Appended>> outcomes) {
+        var results = new ArrayList<BatchResult>(outcomes.size());
+        int recordErrorsLeft = RecordErrors.MAX_PER_RESPONSE;
+        for (Outcome<Appended> outcome : outcomes) {
+            BatchResult result = resultOf(outcome, recordErrorsLeft);
+            recordErrorsLeft -= result.getRefusal().getRecordErrorsCount();
+            results.add(result);
+        }
+        return results;
+    }
+
+    private static BatchResult resultOf(Outcome<Appended> outcome, int maxRecordErrors) {
         var result = BatchResult.newBuilder();
         if (!outcome.isOk()) {
-            result.setRefusal(RefusalMessages.of(outcome)).setMaybeWritten(ErrorKind.isUncertain(outcome.error()));
+            result.setRefusal(RefusalMessages.ofBatch(outcome, maxRecordErrors))
+                    .setMaybeWritten(ErrorKind.isUncertain(outcome.error()));
             return result.setBaseOffset(-1).build();
         }
         if (outcome.value().appendTimeMs() >= 0) {

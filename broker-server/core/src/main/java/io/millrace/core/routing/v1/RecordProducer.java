@@ -71,13 +71,7 @@ final class RecordProducer {
             int[] partitions = partitionsOf(request, topic);
             // For the batches, which are about as large as the request.
             call.newWorkCharge().set(CountedRequest.chargeFor(request.getSerializedSize()));
-            RequestScheduler.Work<Map<Integer, ByteString>> encoding = checkpoint -> {
-                var batches = new TreeMap<Integer, ByteString>();
-                group(request, partitions)
-                        .forEach((index, records) -> batches.put(index, encoder.encode(records, topic, checkpoint)));
-                return batches;
-            };
-            var encoded = encoder.run(encoding, topic, scheduler);
+            var encoded = encoder.run(checkpoint -> encoder.encode(partitions, topic, checkpoint), topic, scheduler);
             return call.await(encoded).thenCompose(batches -> {
                 var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
                 batches.forEach((index, batch) -> writes.put(
@@ -142,14 +136,6 @@ final class RecordProducer {
 
     private int nextInRotation(UUID topicId, int partitionCount) {
         return Math.floorMod(rotations.getAndIncrement(Math.floorMod(topicId.hashCode(), ROTATIONS)), partitionCount);
-    }
-
-    private static Map<Integer, List<NewRecord>> group(ProduceRequest request, int[] partitions) {
-        var groups = new HashMap<Integer, List<NewRecord>>();
-        for (int i = 0; i < partitions.length; i++) {
-            groups.computeIfAbsent(partitions[i], index -> new ArrayList<>()).add(request.getRecords(i));
-        }
-        return groups;
     }
 
     private static List<ByteString> acknowledged(

@@ -11,6 +11,17 @@ public final class RefusalMessages {
 
     private RefusalMessages() {}
 
+    /** Also lists the first {@code limit} of a batch's invalid records. */
+    static Refusal ofBatch(Outcome<?> refused, int limit) {
+        Refusal.Builder refusal = of(refused).toBuilder();
+        for (int index : refused.recordErrors().indexes(limit)) {
+            refusal.addRecordErrorsBuilder()
+                    .setIndex(index)
+                    .setMessage(refused.recordErrors().messageFor(index));
+        }
+        return refusal.build();
+    }
+
     public static Refusal of(Outcome<?> refused) {
         String message = refused.message();
         // Clients know only Kafka's names, and Kafka has none for a leader that was lost in mid-request.

@@ -1,8 +1,10 @@
 package io.millrace.kafka.apis.records;
 
+import com.google.common.collect.Lists;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
+import io.millrace.common.RecordErrors;
 import io.millrace.core.authorized.AuthorizedProduce;
 import io.millrace.core.authorized.AuthorizedRecords;
 import io.millrace.core.metadata.MetadataCache;
@@ -15,6 +17,7 @@ import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
 import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
 import io.millrace.kafka.messages.ProduceResponse;
+import io.millrace.kafka.messages.ProduceResponse.BatchIndexAndErrorMessage;
 import io.millrace.kafka.messages.ProduceResponse.LeaderIdAndEpoch;
 import io.millrace.kafka.messages.ProduceResponse.NodeEndpoint;
 import io.millrace.kafka.messages.ProduceResponse.PartitionProduceResponse;
@@ -139,6 +142,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
     private ProduceResponse response(
             ProduceRequest request, Iterator<CompletableFuture<Outcome<Appended>>> appends, RequestContext context) {
         var hints = new LeaderHints(new ListenerView(metadata.image(), context.listenerName()));
+        int recordErrorsLeft = RecordErrors.MAX_PER_RESPONSE;
         var topics = new ArrayList<TopicProduceResponse>(request.topicData().size());
         for (TopicProduceData data : request.topicData()) {
             var partitions =
@@ -148,6 +152,10 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
                 PartitionProduceResponse result = outcome.isOk()
                         ? success(outcome.value())
                         : failure(outcome, hints.hint(outcome.error(), ref(data, context), partition.index()), context);
+                if (!outcome.recordErrors().isEmpty()) {
+                    result.recordErrors(recordErrors(outcome.recordErrors(), recordErrorsLeft));
+                    recordErrorsLeft -= result.recordErrors().size();
+                }
                 partitions.add(result.index(partition.index()));
             }
             topics.add(new TopicProduceResponse()
@@ -179,6 +187,15 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
                         hint == null
                                 ? null
                                 : new LeaderIdAndEpoch().leaderId(hint.leader()).leaderEpoch(hint.leaderEpoch()));
+    }
+
+    /** A view, so that the messages exist only while the response is encoded. */
+    private static List<BatchIndexAndErrorMessage> recordErrors(RecordErrors invalid, int limit) {
+        return Lists.transform(
+                invalid.indexes(limit),
+                index -> new BatchIndexAndErrorMessage()
+                        .batchIndex(index)
+                        .batchIndexErrorMessage(invalid.messageFor(index)));
     }
 
     private static NodeEndpoint endpoint(ListenerView.BrokerEndpoint node) {
