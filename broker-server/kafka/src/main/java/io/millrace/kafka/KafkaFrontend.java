@@ -117,6 +117,7 @@ public final class KafkaFrontend {
 
         new AclHandlers(security.acls()).addTo(table);
         new CredentialHandlers(security.credentials()).addTo(table);
+        DelegationTokenHandlers.addTo(table);
         new QuotaHandlers(security.quotaAdmin()).addTo(table);
         return table;
     }

@@ -31,6 +31,8 @@ public enum ErrorKind {
                     VOTER_NOT_FOUND -> NOT_FOUND;
             case INVALID_VOTER_KEY,
                     SECURITY_DISABLED,
+                    DELEGATION_TOKEN_AUTH_DISABLED,
+                    DELEGATION_TOKEN_REQUEST_NOT_ALLOWED,
                     UNSUPPORTED_VERSION,
                     INVALID_UPDATE_VERSION,
                     INCONSISTENT_CLUSTER_ID -> FAILED_PRECONDITION;

@@ -25,4 +25,8 @@ public record Caller(String principal, String host) {
     public String toString() {
         return Text.quote(principal) + " at " + host;
     }
+
+    public boolean isAnonymous() {
+        return principal.equals(USER + ANONYMOUS);
+    }
 }

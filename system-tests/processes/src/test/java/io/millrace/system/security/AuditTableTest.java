@@ -47,6 +47,7 @@ class AuditTableTest {
             ApiVersions SaslHandshake SaslAuthenticate Metadata Watch FindCoordinator OffsetFetch OffsetForLeaderEpoch
             Produce ProduceBatches Consume InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
             TxnOffsetCommit EndTxn EndTransaction JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat
+            CreateDelegationToken RenewDelegationToken ExpireDelegationToken
             ConsumerGroupDescribe AlterReplicaLogDirs CollectDiagnostics""".split("\\s"));
 
     @TestFactory
