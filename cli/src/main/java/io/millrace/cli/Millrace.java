@@ -1,6 +1,7 @@
 package io.millrace.cli;
 
 import io.millrace.cli.acls.AclsCommand;
+import io.millrace.cli.cluster.BrokerApiVersionsCommand;
 import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandErrors;
@@ -79,6 +80,7 @@ public final class Millrace {
             LeaderElectionCommand.class,
             LogDirsCommand.class,
             ClusterCommand.class,
+            BrokerApiVersionsCommand.class,
             QuorumCommand.class,
             FeaturesCommand.class,
             ShellCommand.class,

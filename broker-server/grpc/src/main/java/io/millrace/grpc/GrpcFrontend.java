@@ -9,6 +9,7 @@ import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.RoutingServices;
 import io.millrace.core.admin.DiagnosticsAdmin;
+import io.millrace.core.metadata.AdvertisedApi;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
@@ -115,7 +116,7 @@ public final class GrpcFrontend {
     }
 
     /** What every broker listener serves. */
-    public List<ServerServiceDefinition> clientServices(String listenerName) {
+    public List<ServerServiceDefinition> clientServices(String listenerName, List<AdvertisedApi> kafkaApis) {
         RoutingServices routing = core.routing();
         MetadataCache metadata = core.metadata();
         ConfigCache config = core.configCache();
@@ -151,7 +152,8 @@ public final class GrpcFrontend {
                                 listenerName),
                         gate,
                         metrics),
-                ServerInterceptors.intercept(new FeatureService(calls, metadata, core.features()), gate, metrics),
+                ServerInterceptors.intercept(
+                        new FeatureService(calls, metadata, core.features(), kafkaApis), gate, metrics),
                 ServerInterceptors.intercept(
                         new ReplicaService(calls.inTurn(), core.replicaAdmin(), core.logDirAdmin(), metadata.nodeId()),
                         gate,

@@ -7,6 +7,7 @@ import io.millrace.core.authorized.AuthorizedRecords;
 import io.millrace.core.authorized.AuthorizedTransactions;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.logging.RequestLog;
+import io.millrace.core.metadata.AdvertisedApi;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
@@ -41,6 +42,7 @@ import io.millrace.kafka.apis.records.OffsetForLeaderEpochHandler;
 import io.millrace.kafka.apis.records.ProduceHandler;
 import io.millrace.kafka.apis.security.AclHandlers;
 import io.millrace.kafka.apis.security.CredentialHandlers;
+import io.millrace.kafka.apis.security.DelegationTokenHandlers;
 import io.millrace.kafka.apis.security.QuotaHandlers;
 import io.millrace.kafka.apis.transactions.AddPartitionsToTxnHandler;
 import io.millrace.kafka.apis.transactions.ProducerAdminHandlers;
@@ -48,6 +50,7 @@ import io.millrace.kafka.apis.transactions.TransactionAdminHandlers;
 import io.millrace.kafka.apis.transactions.TransactionHandlers;
 import io.millrace.runtime.net.NettyLoop;
 import io.netty.channel.ChannelPipeline;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Serves the Kafka protocol on the connections that the node hands over, and wires each handler to core's services. */
@@ -120,6 +123,10 @@ public final class KafkaFrontend {
         DelegationTokenHandlers.addTo(table);
         new QuotaHandlers(security.quotaAdmin()).addTo(table);
         return table;
+    }
+
+    public List<AdvertisedApi> advertisedApis() {
+        return apis.advertised();
     }
 
     /** Call it on the channel's event loop. */

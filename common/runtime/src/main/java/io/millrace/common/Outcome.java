@@ -10,7 +10,6 @@ public final class Outcome<T> {
     private final @Nullable T value;
     private final ErrorCode error;
     private final String message;
-
     private final RecordErrors recordErrors;
 
     private Outcome(@Nullable T value, ErrorCode error, String message, RecordErrors recordErrors) {

@@ -3,12 +3,15 @@ package io.millrace.grpc.services;
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.FeatureAdmin;
+import io.millrace.core.metadata.AdvertisedApi;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.metadata.features.KafkaFeature;
 import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.features.UpgradeStatus;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.v1.DescribeApiVersionsRequest;
+import io.millrace.v1.DescribeApiVersionsResponse;
 import io.millrace.v1.DescribeFeaturesRequest;
 import io.millrace.v1.DescribeFeaturesResponse;
 import io.millrace.v1.DescribeUpgradeRequest;
@@ -27,8 +30,10 @@ public final class FeatureService extends FeatureServiceGrpc.FeatureServiceImplB
     private final GrpcCalls calls;
     private final MetadataCache metadata;
     private final FeatureAdmin admin;
+    private final List<AdvertisedApi> kafkaApis;
 
-    public FeatureService(GrpcCalls calls, MetadataCache metadata, FeatureAdmin admin) {
+    public FeatureService(GrpcCalls calls, MetadataCache metadata, FeatureAdmin admin, List<AdvertisedApi> kafkaApis) {
+        this.kafkaApis = kafkaApis;
         this.calls = calls;
         this.metadata = metadata;
         this.admin = admin;
@@ -57,6 +62,19 @@ public final class FeatureService extends FeatureServiceGrpc.FeatureServiceImplB
     @Override
     public void describeFeatures(DescribeFeaturesRequest request, StreamObserver<DescribeFeaturesResponse> responses) {
         calls.answer(responses, call -> CompletableFuture.completedFuture(features(metadata.image())));
+    }
+
+    /** Needs no ACL either. */
+    @Override
+    public void describeApiVersions(
+            DescribeApiVersionsRequest request, StreamObserver<DescribeApiVersionsResponse> responses) {
+        var response = DescribeApiVersionsResponse.newBuilder();
+        kafkaApis.forEach(api -> response.addApisBuilder()
+                .setKey(api.key())
+                .setName(api.name())
+                .setMinVersion(api.minVersion())
+                .setMaxVersion(api.maxVersion()));
+        calls.answer(responses, call -> CompletableFuture.completedFuture(response.build()));
     }
 
     @Override

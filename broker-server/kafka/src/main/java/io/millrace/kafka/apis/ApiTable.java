@@ -3,6 +3,7 @@ package io.millrace.kafka.apis;
 import com.google.common.base.CaseFormat;
 import io.millrace.common.Invariants;
 import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.metadata.AdvertisedApi;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.stats.RequestStats;
@@ -57,7 +58,7 @@ public final class ApiTable {
         this.quotas = quotas;
         this.stats = stats;
         this.scheduler = scheduler;
-        serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(metadata, this::keys));
+        serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(metadata, this::advertised));
         serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SaslState::handshake);
         serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SaslState::authenticate);
     }
@@ -117,7 +118,15 @@ public final class ApiTable {
         });
     }
 
-    private List<ApiKey> keys() {
-        return apis.values().stream().map(Api::key).toList();
+    /** Sorted by key. */
+    public List<AdvertisedApi> advertised() {
+        return apis.values().stream()
+                .map(api -> advertised(api.key(), api.stats().name()))
+                .toList();
+    }
+
+    private static AdvertisedApi advertised(ApiKey key, String name) {
+        // Older librdkafka compresses only if Produce v0 is listed, though it never sends that version.
+        return new AdvertisedApi(key.id(), name, key == ApiKey.PRODUCE ? 0 : key.minVersion(), key.maxVersion());
     }
 }

@@ -1,6 +1,7 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.core.metadata.AdvertisedApi;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
@@ -28,9 +29,9 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
     private static final int FIRST_VERSION_WITH_LEVEL_ZERO = 4;
 
     private final MetadataCache metadata;
-    private final Supplier<List<ApiKey>> served;
+    private final Supplier<List<AdvertisedApi>> served;
 
-    ApiVersionsHandler(MetadataCache metadata, Supplier<List<ApiKey>> served) {
+    ApiVersionsHandler(MetadataCache metadata, Supplier<List<AdvertisedApi>> served) {
         this.metadata = metadata;
         this.served = served;
     }
@@ -38,9 +39,10 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
     /** A client with a newer version is told, in version 0, which versions to retry with (KIP-511). */
     static CompletableFuture<KafkaResponse> refuseVersion(RequestContext context) {
         context.respondInVersionZero();
+        ApiKey key = ApiKey.API_VERSIONS;
         return KafkaResponse.now(new ApiVersionsResponse()
                 .errorCode(ErrorCode.UNSUPPORTED_VERSION.kafkaCode())
-                .apiKeys(List.of(range(ApiKey.API_VERSIONS))));
+                .apiKeys(List.of(range(key.id(), key.minVersion(), key.maxVersion()))));
     }
 
     @Override
@@ -50,8 +52,9 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
         if (error == ErrorCode.NONE) {
             // The image version serves as the epoch: every broker has the same features at the same version.
             ClusterImage image = metadata.image();
-            response.apiKeys(
-                            served.get().stream().map(ApiVersionsHandler::range).toList())
+            response.apiKeys(served.get().stream()
+                            .map(api -> range(api.key(), api.minVersion(), api.maxVersion()))
+                            .toList())
                     .supportedFeatures(supportedFeatures(context.version()))
                     .finalizedFeaturesEpoch(image.version())
                     .finalizedFeatures(finalizedFeatures(image.features()));
@@ -93,9 +96,7 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
         return meantAnother ? ErrorCode.REBOOTSTRAP_REQUIRED : ErrorCode.NONE;
     }
 
-    private static ApiVersion range(ApiKey key) {
-        // Older librdkafka compresses only if Produce v0 is listed, though it never sends that version.
-        short minVersion = key == ApiKey.PRODUCE ? 0 : key.minVersion();
-        return new ApiVersion().apiKey(key.id()).minVersion(minVersion).maxVersion(key.maxVersion());
+    private static ApiVersion range(short key, short minVersion, short maxVersion) {
+        return new ApiVersion().apiKey(key).minVersion(minVersion).maxVersion(maxVersion);
     }
 }

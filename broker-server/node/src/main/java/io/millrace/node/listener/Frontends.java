@@ -65,7 +65,7 @@ public final class Frontends {
 
     public void addGrpcServices(ServerBuilder<?> server, String listenerName) {
         grpc.guard(server);
-        var services = new ArrayList<>(grpc.clientServices(listenerName));
+        var services = new ArrayList<>(grpc.clientServices(listenerName, kafka.advertisedApis()));
         if (isInterBroker(listenerName)) {
             services.addAll(grpc.peerServices());
             services.add(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)

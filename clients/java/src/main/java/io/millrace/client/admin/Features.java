@@ -3,6 +3,8 @@ package io.millrace.client.admin;
 import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.internal.ClusterClient;
+import io.millrace.v1.DescribeApiVersionsRequest;
+import io.millrace.v1.DescribeApiVersionsResponse;
 import io.millrace.v1.DescribeFeaturesRequest;
 import io.millrace.v1.DescribeFeaturesResponse;
 import io.millrace.v1.DescribeUpgradeRequest;
@@ -11,6 +13,7 @@ import io.millrace.v1.FeatureLevelUpdate;
 import io.millrace.v1.FeatureServiceGrpc;
 import io.millrace.v1.FinalizeUpgradeRequest;
 import io.millrace.v1.FinalizeUpgradeResponse;
+import io.millrace.v1.KafkaApi;
 import io.millrace.v1.UpdateFeaturesRequest;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +27,15 @@ public final class Features {
 
     Features(ClusterClient link) {
         this.link = link;
+    }
+
+    /** The Kafka APIs that one broker serves, sorted by key. Fails with BROKER_NOT_AVAILABLE unless the broker is live. */
+    public CompletableFuture<List<KafkaApi>> apiVersions(int brokerId) {
+        return offLoop(link.callAt(
+                        brokerId,
+                        FeatureServiceGrpc.getDescribeApiVersionsMethod(),
+                        DescribeApiVersionsRequest.getDefaultInstance())
+                .thenApply(DescribeApiVersionsResponse::getApisList));
     }
 
     /** The cluster's feature level, each node's release, and what stands in the way of finalizing. */

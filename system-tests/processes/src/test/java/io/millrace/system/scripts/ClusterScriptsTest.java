@@ -1,4 +1,7 @@
 package io.millrace.system.scripts;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.clients.NodeApiVersions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -185,6 +188,21 @@ class ClusterScriptsTest extends ScriptFixture {
                 .isEqualTo("""
                         ["/config/brokers","/config/brokers/1","/config/brokers/2","/config/brokers/3","/config/brokers/<default>"]
                         """);
+    }
+
+    @Test
+    void apiVersionsArePrintedAsKafkasToolPrintsThemForEachLiveBroker() throws IOException {
+        stopBroker3();
+        String table;
+        try (var wire = new RawKafkaConnection(CLUSTER.address(1))) {
+            var advertised = wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys();
+            table = new NodeApiVersions(advertised, List.of()).toString(true);
+        }
+
+        assertThat(scripts.start("kafka-broker-api-versions.sh", "--bootstrap-server " + CLUSTER.address(2)).exits(0).out())
+                .isEqualTo("%s (id: 1 rack: null isFenced: false) -> %s\n%s (id: 2 rack: null isFenced: false) -> %s\n"
+                        .formatted(CLUSTER.address(1), table, CLUSTER.address(2), table));
+        scripts.start("kafka-broker-api-versions.sh", "--command-property bootstrap.timeout.ms=500 --bootstrap-server " + CLUSTER.address(3)).exits(1);
     }
 
     private Run run(String tool, String words) throws IOException {
