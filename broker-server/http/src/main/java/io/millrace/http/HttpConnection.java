@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
 /** Serves one connection's requests in order. Each starts once the response before it has been sent. */
 final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
     /** A client that pipelines more requests than this without reading is disconnected. */
-    private static final int MAX_UNANSWERED_REQUESTS = 64;
+    static final int MAX_UNANSWERED_REQUESTS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 

@@ -16,13 +16,14 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.timeout.IdleStateHandler;
 import java.util.Set;
 
 /** Serves HTTP on connections that the node hands over. It needs no closing. */
 public final class HttpFrontend {
     private static final int MAX_REQUEST_LINE_BYTES = 4 << 10;
-    private static final int MAX_HEADER_BYTES = 16 << 10;
+    public static final int MAX_HEADER_BYTES = 16 << 10;
     private static final int MAX_BODY_BYTES = 8 << 10;
 
     /** Counted from the last response, so an unfinished request times out too. It exceeds usual scrape intervals. */
@@ -88,10 +89,19 @@ public final class HttpFrontend {
                 new HttpServerCodec(limits),
                 new HttpServerKeepAliveHandler(),
                 new HttpObjectAggregator(MAX_BODY_BYTES, true),
-                new HttpConnection(
-                        routes,
-                        session,
-                        memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close()),
-                        requestLog));
+                newConnection(pipeline, session));
+    }
+
+    /** Serves the streams that are not gRPC's. Call it once gRPC's handler is in the pipeline, and before it has read. */
+    public void attachBesideGrpc(ChannelPipeline pipeline, ConnectionSession session) {
+        Http2ConnectionHandler http2 = pipeline.get(Http2ConnectionHandler.class);
+        if (http2 != null) { // Null if the connection has closed meanwhile.
+            http2.decoder().frameListener(new Http2Requests(http2, session, () -> newConnection(pipeline, session)));
+        }
+    }
+
+    private HttpConnection newConnection(ChannelPipeline pipeline, ConnectionSession session) {
+        return new HttpConnection(
+                routes, session, memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close()), requestLog);
     }
 }

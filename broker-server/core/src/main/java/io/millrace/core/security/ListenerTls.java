@@ -7,6 +7,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.security.SecurityProperties;
@@ -27,8 +28,10 @@ import org.slf4j.LoggerFactory;
 public final class ListenerTls {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerTls.class);
 
-    /** For ALPN. gRPC clients offer only h2, so a client that offers both is a browser or a scraper. */
-    private static final String[] APPLICATION_PROTOCOLS = {"http/1.1", "h2"};
+    /** For ALPN, the preferred first. Some gRPC clients offer both, and HTTP is served over either. */
+    private static final String[] GRPC_LISTENER_PROTOCOLS = {"h2", "http/1.1"};
+
+    private static final String[] HTTP_LISTENER_PROTOCOLS = {"http/1.1"};
 
     /** {@code server} is null if this node does not open the listener; {@code client} if it never connects to it. */
     private record Ends(@Nullable Tls server, @Nullable Tls client) {}
@@ -120,9 +123,14 @@ public final class ListenerTls {
 
     private static Ends load(NodeConfig config, String name) {
         SecurityProperties properties = config.propertiesOf(name);
+        ListenerConfig http = config.httpListener();
+        boolean isHttpOnly = http != null && http.name().equals(name);
         return new Ends(
                 ListenerSecurity.acceptsConnections(config, name)
-                        ? Tls.forServer(properties, clientAuth(config, name), APPLICATION_PROTOCOLS)
+                        ? Tls.forServer(
+                                properties,
+                                clientAuth(config, name),
+                                isHttpOnly ? HTTP_LISTENER_PROTOCOLS : GRPC_LISTENER_PROTOCOLS)
                         : null,
                 ListenerSecurity.connectsToPeers(config, name) ? Tls.forClient(properties) : null);
     }

@@ -13,6 +13,7 @@ import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.core.settings.types.Endpoint;
+import io.millrace.http.HttpFrontend;
 import io.millrace.node.startup.StartupException;
 import io.millrace.runtime.net.Transport;
 import io.millrace.security.HandshakeHandler;
@@ -82,6 +83,7 @@ public final class MultiProtocolListener implements AutoCloseable {
                 .withOption(ChannelOption.SO_REUSEADDR, true)
                 .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, GRPC_WRITES)
                 .directExecutor()
+                .maxInboundMetadataSize(HttpFrontend.MAX_HEADER_BYTES)
                 .flowControlWindow(Transport.FLOW_CONTROL_WINDOW_BYTES)
                 .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
@@ -227,7 +229,10 @@ public final class MultiProtocolListener implements AutoCloseable {
                 acceptor.executor().execute(() -> {
                     if (connection.isActive()) {
                         acceptor.fireChannelRead(connection);
-                        connection.eventLoop().execute(done);
+                        connection.eventLoop().execute(() -> {
+                            frontends.http().attachBesideGrpc(connection.pipeline(), session);
+                            done.run();
+                        });
                     }
                 });
                 return;

@@ -38,6 +38,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -154,6 +155,52 @@ class TlsTest {
                                 HttpResponse.BodyHandlers.ofString())
                         .body())
                 .contains("millrace_ready 1");
+    }
+
+    @Test
+    void aClientThatOffersBothVersionsOfHttpMaySpeakGrpcAndHttpOnOneConnection() throws Exception {
+        var both = HttpClient.newBuilder().sslContext(authority.context()).build();
+        var call = request("/grpc.health.v1.Health/Check")
+                .header("content-type", "application/grpc")
+                .header("te", "trailers")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(new byte[5]))
+                .build();
+        byte[] serving = {0, 0, 0, 0, 2, 8, 1};
+
+        assertThat(both.send(call, HttpResponse.BodyHandlers.ofByteArray()).body())
+                .isEqualTo(serving);
+        assertThat(Stream.generate(
+                                () -> both.sendAsync(request("/metrics").build(), HttpResponse.BodyHandlers.ofString()))
+                        .limit(20)
+                        .toList())
+                .extracting(CompletableFuture::join)
+                .allMatch(page -> page.version() == HttpClient.Version.HTTP_2
+                        && page.body().contains("millrace_ready 1"));
+        var head = both.send(
+                request("/").method("HEAD", HttpRequest.BodyPublishers.noBody()).build(),
+                HttpResponse.BodyHandlers.ofString());
+        assertThat(head.statusCode()).isEqualTo(200);
+        assertThat(head.body()).isEmpty();
+        assertThat(both.send(
+                                request("/")
+                                        .POST(HttpRequest.BodyPublishers.ofString("x"))
+                                        .build(),
+                                HttpResponse.BodyHandlers.discarding())
+                        .statusCode())
+                .isEqualTo(405);
+        assertThat(both.send(call, HttpResponse.BodyHandlers.ofByteArray()).body())
+                .isEqualTo(serving);
+        assertThat(both.send(
+                                request("/health/ready")
+                                        .version(HttpClient.Version.HTTP_1_1)
+                                        .build(),
+                                HttpResponse.BodyHandlers.discarding())
+                        .statusCode())
+                .isEqualTo(200);
+    }
+
+    private static HttpRequest.Builder request(String path) {
+        return HttpRequest.newBuilder(URI.create("https://" + address("PEM") + path));
     }
 
     @Test
