@@ -10,6 +10,8 @@ import static org.awaitility.Awaitility.await;
 import com.google.protobuf.ByteString;
 import io.grpc.Status;
 import io.grpc.StatusException;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.BatchResult;
 import io.millrace.v1.DeleteTopicRequest;
@@ -17,12 +19,15 @@ import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.NewBatch;
 import io.millrace.v1.PartitionBatches;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.RecordError;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -168,5 +173,38 @@ class BatchStreamsTest {
             sizes.add(GrpcBatches.values(stream.next().getPartitions(0)).size());
         }
         assertThat(sizes).containsOnly(1);
+    }
+
+    @Test
+    void invalidRecordsAreNamedWhetherTheirBatchIsLocalOrForwarded() throws Exception {
+        String topic = stubs.topicLedBy(1, 2);
+        var stream = stubs.streams(1).produceBatches();
+        stream.write(GrpcBatches.request(withTwoRecordsFromTheFuture(topic, 0), withTwoRecordsFromTheFuture(topic, 1)));
+
+        assertThat(stream.read().getResultsList())
+                .hasSize(2)
+                .allSatisfy(result -> assertThat(result.getRefusal().getRecordErrorsList())
+                        .extracting(RecordError::getIndex)
+                        .containsExactly(1, 2));
+    }
+
+    @Test
+    void produceNamesInvalidRecordsByTheirIndexInTheRequest() {
+        var request = ProduceRequest.newBuilder().setTopic(stubs.topicLedBy(1, 2));
+        for (int index = 0; index < 12; index++) {
+            request.addRecordsBuilder()
+                    .setKey(ByteString.copyFromUtf8("key " + index))
+                    .setTimestampMs(index % 3 == 2 ? Long.MAX_VALUE : 1);
+        }
+
+        assertThatThrownBy(() -> stubs.records(1).produce(request.build()))
+                .hasMessageContaining("Record 2 has a timestamp")
+                .hasMessageEndingWith("Also invalid: 5, 8, 11.");
+    }
+
+    private static NewBatch withTwoRecordsFromTheFuture(String topic, int partition) {
+        var builder = new BatchBuilder(Compression.NONE);
+        LongStream.of(1, Long.MAX_VALUE, Long.MAX_VALUE).forEach(time -> builder.add(time, null, null, List.of()));
+        return GrpcBatches.of(topic, partition, "valid", builder);
     }
 }

@@ -1,7 +1,4 @@
 package io.millrace.system.scripts;
-import org.apache.kafka.common.message.ApiVersionsRequestData;
-import org.apache.kafka.common.message.ApiVersionsResponseData;
-import org.apache.kafka.clients.NodeApiVersions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,12 +9,16 @@ import io.millrace.client.admin.NewTopic;
 import io.millrace.common.Uuids;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.node.storage.DirectoryIdentity;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.NodeApiVersions;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -195,14 +196,20 @@ class ClusterScriptsTest extends ScriptFixture {
         stopBroker3();
         String table;
         try (var wire = new RawKafkaConnection(CLUSTER.address(1))) {
-            var advertised = wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys();
+            var advertised = wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
+                    .apiKeys();
             table = new NodeApiVersions(advertised, List.of()).toString(true);
         }
 
-        assertThat(scripts.start("kafka-broker-api-versions.sh", "--bootstrap-server " + CLUSTER.address(2)).exits(0).out())
+        assertThat(scripts.start("kafka-broker-api-versions.sh", "--bootstrap-server " + CLUSTER.address(2))
+                        .exits(0)
+                        .out())
                 .isEqualTo("%s (id: 1 rack: null isFenced: false) -> %s\n%s (id: 2 rack: null isFenced: false) -> %s\n"
                         .formatted(CLUSTER.address(1), table, CLUSTER.address(2), table));
-        scripts.start("kafka-broker-api-versions.sh", "--command-property bootstrap.timeout.ms=500 --bootstrap-server " + CLUSTER.address(3)).exits(1);
+        scripts.start(
+                        "kafka-broker-api-versions.sh",
+                        "--command-property bootstrap.timeout.ms=500 --bootstrap-server " + CLUSTER.address(3))
+                .exits(1);
     }
 
     private Run run(String tool, String words) throws IOException {
