@@ -10,25 +10,25 @@ import org.jspecify.annotations.Nullable;
 final class RecordChecks {
     private enum Problem {
         TOO_LARGE,
- WRONG_OFFSET,
- NO_KEY,
+        WRONG_OFFSET,
+        NO_KEY,
         TOO_OLD,
         TOO_FAR_AHEAD
     }
 
     private final BatchRules rules;
     private final boolean isCompressed;
- private final long nowMs;
+    private final long nowMs;
 
     /** Null for a valid batch, which so allocates nothing. */
     private @Nullable Map<Problem, BitSet> failed;
 
     private String firstFailure = "";
     private long lastFailedOffsetDelta;
- private int lastFailedBytes;
+    private int lastFailedBytes;
 
     RecordChecks(BatchRules rules, boolean isCompressed, long nowMs) {
- this.isCompressed = isCompressed;
+        this.isCompressed = isCompressed;
         this.rules = rules;
         this.nowMs = nowMs;
     }
@@ -43,7 +43,7 @@ final class RecordChecks {
             return;
         }
         lastFailedOffsetDelta = record.offset();
- lastFailedBytes = record.sizeInBytes();
+        lastFailedBytes = record.sizeInBytes();
         if (failed == null) {
             failed = new EnumMap<>(Problem.class);
             firstFailure = "Record " + index + " " + reasonFor(problem);
@@ -67,9 +67,9 @@ final class RecordChecks {
 
     private @Nullable Problem problemOf(int index, RecordCursor record) {
         if (isCompressed && record.sizeInBytes() > rules.maxDecompressedRecordBytes()) {
- return Problem.TOO_LARGE;
-}
- if (record.offset() != index) {
+            return Problem.TOO_LARGE;
+        }
+        if (record.offset() != index) {
             return Problem.WRONG_OFFSET;
         }
         if (rules.keyRequired() && !record.hasKey()) {
@@ -88,8 +88,10 @@ final class RecordChecks {
 
     private String reasonFor(Problem problem) {
         return switch (problem) {
-            case TOO_LARGE -> "has " + lastFailedBytes + " bytes when decompressed, and max.decompressed.message.bytes is " + rules.maxDecompressedRecordBytes();
- case WRONG_OFFSET -> "has offset delta " + lastFailedOffsetDelta;
+            case TOO_LARGE ->
+                "has " + lastFailedBytes + " bytes when decompressed, and max.decompressed.message.bytes is "
+                        + rules.maxDecompressedRecordBytes();
+            case WRONG_OFFSET -> "has offset delta " + lastFailedOffsetDelta;
             case NO_KEY -> "has no key, which a compacted topic requires";
             case TOO_OLD -> "has a timestamp more than " + rules.maxAgeMs() + " ms behind the broker's clock";
             case TOO_FAR_AHEAD -> "has a timestamp more than " + rules.maxAheadMs() + " ms ahead of the broker's clock";
