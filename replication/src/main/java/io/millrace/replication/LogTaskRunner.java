@@ -24,6 +24,11 @@ final class LogTaskRunner {
         last = last.thenRunAsync(() -> shard.runBlocking(job, callback), shard.ioPool());
     }
 
+    /** Runs the action on the shard after the log's earlier tasks. Later ones wait until {@code released} completes. */
+    void holdUntil(CompletableFuture<Void> released, Runnable action) {
+        last = last.thenRun(() -> shard.loop().execute(action)).thenCompose(begun -> released);
+    }
+
     /** Runs a long task beside the others. Does nothing once the shard has stopped. */
     void concurrently(IoTask job, Consumer<Optional<IOException>> callback) {
         if (!shard.isStopped()) {

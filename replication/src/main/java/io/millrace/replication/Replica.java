@@ -2,8 +2,10 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.isr.FollowerLag;
@@ -11,10 +13,12 @@ import io.millrace.storage.LogOrigin;
 import io.millrace.storage.LostTail;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogMove;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.ActiveProducer;
 import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
@@ -49,6 +53,7 @@ final class Replica {
     private @Nullable PartitionLog log;
     private @Nullable EpochContext context;
     private @Nullable ReplicaRole role;
+    private @Nullable ReplicaMover mover;
     private @Nullable ReplicaSettings settings;
     private @Nullable CleanerLimits cleanerLimits;
     /** The log is being opened, truncated or deleted on the I/O pool. */
@@ -74,7 +79,7 @@ final class Replica {
 
     Outcome<Leader> leader(UUID topicId, int expectedEpoch) {
         if (health.isOffline()) {
-            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "This broker's replica of " + name + " is offline.");
+            return offline();
         }
         if (failure != null) {
             return Outcome.refused(
@@ -119,10 +124,18 @@ final class Replica {
         if (role instanceof Leader leader) {
             PartitionTraffic traffic = leader.traffic();
             traffic.sample(shard.nowMs());
-            return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), 0, traffic.writeRate(), traffic.readRate());
+            return new ReplicaUsage(
+                    name,
+                    log.topicId(),
+                    log.sizeInBytes(),
+                    0,
+                    traffic.writeRate(),
+                    traffic.readRate(),
+                    log.flags().isPinned());
         }
         long lag = role instanceof Follower follower ? follower.offsetLag() : 0;
-        return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), lag, 0, 0);
+        return new ReplicaUsage(
+                name, log.topicId(), log.sizeInBytes(), lag, 0, 0, log.flags().isPinned());
     }
 
     /** Empty unless this replica leads. */
@@ -179,6 +192,45 @@ final class Replica {
         } else if (isFree()) {
             open(topic);
         }
+    }
+
+    /**
+     * Begins to move the log to a log directory, or cancels its move if it is there. Responds once that is on disk.
+     *
+     * @param pins whether an operator chose the directory
+     */
+    void moveTo(Path directory, boolean pins, Consumer<Outcome<Done>> reply) {
+        PartitionLog own = idleLog();
+        if (own == null || shard.isStopped()) {
+            reply.accept(
+                    health.isOffline()
+                            ? offline()
+                            : Outcome.refused(
+                                    ErrorCode.REPLICA_NOT_AVAILABLE, "The log of " + name + " is not open yet."));
+            return;
+        }
+        Outcome<Done> gate = FeatureGate.LOG_DIR_MOVES.check(shard.image().features());
+        if (!gate.isOk() && !directory.equals(shard.store().directoryOf(name))) {
+            reply.accept(gate);
+            return;
+        }
+        IoTask request = () -> {
+            shard.store().moves().moveTo(name, own, directory);
+            own.flags().setPinned(pins);
+        };
+        tasks.inOrder(request, failed -> {
+            driveMove(own);
+            reply.accept(
+                    failed.isEmpty()
+                            ? Done.OK
+                            : Outcome.refused(
+                                    ErrorCode.KAFKA_STORAGE_ERROR,
+                                    "Cannot move " + name + ": " + failed.get().getMessage() + "."));
+        });
+    }
+
+    boolean isLogBusy() {
+        return isLogBusy;
     }
 
     void truncate(long offset) {
@@ -281,6 +333,22 @@ final class Replica {
     CompletableFuture<Void> stop() {
         endRole();
         return tasks.whenDone();
+    }
+
+    private <T> Outcome<T> offline() {
+        return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "This broker's replica of " + name + " is offline.");
+    }
+
+    private void driveMove(PartitionLog own) {
+        LogMove move = shard.store().moves().of(name);
+        if (mover != null && !mover.drives(move)) {
+            mover.cleanUp();
+            mover = null;
+        }
+        if (mover == null && move != null) {
+            mover = new ReplicaMover(shard, this, tasks, own, move);
+            mover.awaitTurn();
+        }
     }
 
     private boolean isFree() {
@@ -433,7 +501,10 @@ final class Replica {
         var opened = new AtomicReference<PartitionLog>();
         log = null;
         mayBeOnDisk = true;
-        runExclusively(() -> opened.set(store.open(name, topic.id(), logSettings)), () -> log = opened.get());
+        runExclusively(() -> opened.set(store.open(name, topic.id(), logSettings)), () -> {
+            log = requireNonNull(opened.get());
+            driveMove(log);
+        });
     }
 
     private void delete() {

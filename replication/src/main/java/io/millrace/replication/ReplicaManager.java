@@ -1,5 +1,7 @@
 package io.millrace.replication;
 
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
@@ -13,6 +15,7 @@ import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -41,8 +44,11 @@ public final class ReplicaManager {
         this.context = context;
         var compactionQueue = new CompactionQueue();
         var throttle = new ReplicationThrottle(context.brokerId(), context.balancerBytesPerSecond());
+        var moveThrottle =
+                new MoveThrottle(loops.get(0), context.moveBytesPerSecond(), context.balancerBytesPerSecond());
         this.shards = IntStream.range(0, loops.size())
-                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionQueue, throttle, integrity))
+                .mapToObj(i -> new Shard(
+                        context, loops.get(i), dialers.apply(i), compactionQueue, throttle, moveThrottle, integrity))
                 .toList();
         this.scrubber = new Scrubber(shards.get(0), this);
     }
@@ -112,6 +118,23 @@ public final class ReplicaManager {
                 }
             }
         };
+    }
+
+    /**
+     * Begins to move a replica to a log directory, or cancels its move if it is there. A replica that is yet to arrive is refused, and created in that directory later.
+     *
+     * @param pins whether an operator chose the directory
+     */
+    public CompletableFuture<Outcome<Done>> moveTo(TopicPartition name, Path directory, boolean pins) {
+        var result = new CompletableFuture<Outcome<Done>>();
+        Shard shard = shardOf(name);
+        shard.loop().execute(() -> shard.moveTo(name, directory, pins, result::complete));
+        return result;
+    }
+
+    /** The bytes that were copied between log directories. */
+    public long movedBytes() {
+        return shards.get(0).moveThrottle().copiedBytes();
     }
 
     public LogIntegrity integrity() {

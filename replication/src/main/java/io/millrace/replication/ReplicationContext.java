@@ -14,6 +14,7 @@ import java.util.function.Supplier;
  * What all of a broker's shards share.
  *
  * @param balancerBytesPerSecond the throttle on reassignments that the balancer starts
+ * @param moveBytesPerSecond the throttle on moves between log directories
  * @param io runs whatever may block
  * @param controller sends a message to the controller, and may lose it
  */
@@ -24,6 +25,7 @@ public record ReplicationContext(
         Function<Topic, ReplicaSettings> settings,
         Supplier<CleanerLimits> cleanerLimits,
         LongSupplier balancerBytesPerSecond,
+        LongSupplier moveBytesPerSecond,
         InstantSource clock,
         LogStore store,
         Executor io,

@@ -2,6 +2,8 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
 import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -18,6 +20,7 @@ import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.ActiveProducer;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +41,7 @@ public final class Shard {
     private final Loop loop;
     private final CompactionQueue compactionQueue;
     private final ReplicationThrottle throttle;
+    private final MoveThrottle moveThrottle;
     private final IntegrityStats integrity;
     private final AlterPartitionBatcher alterPartition;
     private final ReplicaFetchers fetchers;
@@ -52,7 +56,9 @@ public final class Shard {
             Dialer<FollowerMessage, LeaderMessage> dialer,
             CompactionQueue compactionQueue,
             ReplicationThrottle throttle,
+            MoveThrottle moveThrottle,
             IntegrityStats integrity) {
+        this.moveThrottle = moveThrottle;
         this.integrity = integrity;
         this.throttle = throttle;
         this.compactionQueue = compactionQueue;
@@ -96,6 +102,20 @@ public final class Shard {
         } else {
             replica.whenLogIsIdle(() -> action.accept(replica.producers(topicId)));
         }
+    }
+
+    /** See {@link ReplicaManager#moveTo}. */
+    void moveTo(TopicPartition name, Path directory, boolean pins, Consumer<Outcome<Done>> reply) {
+        Replica replica = replica(name);
+        if (replica != null) {
+            replica.whenLogIsIdle(() -> replica.moveTo(directory, pins, reply));
+            return;
+        }
+        if (pins) {
+            store().moves().prefer(name, directory);
+        }
+        // Kafka's tool retries on this error until its reassignment has created the replica.
+        reply.accept(Outcome.refused(ErrorCode.REPLICA_NOT_AVAILABLE, "This broker has no replica of " + name + "."));
     }
 
     /** Runs a blocking task on the I/O pool, then the callback on this shard, with the failure if there was one. */
@@ -160,6 +180,10 @@ public final class Shard {
 
     ReplicationThrottle throttle() {
         return throttle;
+    }
+
+    MoveThrottle moveThrottle() {
+        return moveThrottle;
     }
 
     IntegrityStats integrity() {

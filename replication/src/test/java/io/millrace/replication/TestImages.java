@@ -38,7 +38,7 @@ public final class TestImages {
             image = with(
                     image,
                     new MetadataRecord.BrokerChanged(
-                            new RegisteredBroker(registration, id, RegisteredBroker.State.ACTIVE, false)));
+                            new RegisteredBroker(registration, id, RegisteredBroker.State.ACTIVE, false, false)));
         }
         return image;
     }

@@ -28,6 +28,7 @@ import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.logdirs.LoadReporter;
+import io.millrace.core.logdirs.LogDirBalancer;
 import io.millrace.core.logdirs.LogDirUsage;
 import io.millrace.core.logdirs.LogLifecycle;
 import io.millrace.core.logging.RequestLog;
@@ -46,6 +47,7 @@ import io.millrace.core.security.SecurityServices;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.LogDirSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.transactions.TransactionCoordinator;
@@ -136,6 +138,8 @@ public final class BrokerServer {
                 environment.unusableDirectories(),
                 environment.maxOpenSegments(),
                 environment.clock());
+        store.setCordoned(LogDirSettings.cordoned(config));
+        dynamicConfig.watch(node -> store.setCordoned(LogDirSettings.cordoned(node)));
         this.logs = new LogLifecycle(config, store, environment.linkLoop(), environment.io(), environment.onFatal());
         var linkSettings = new ControllerLinkSettings(
                 clusterId,
@@ -152,6 +156,7 @@ public final class BrokerServer {
                 dynamicConfig::forReplicas,
                 dynamicConfig::cleanerLimits,
                 () -> dynamicConfig.node().get(BalancerSettings.THROTTLE),
+                () -> LogDirSettings.moveBytesPerSecond(dynamicConfig.node()),
                 environment.clock(),
                 store,
                 environment.io(),
@@ -188,8 +193,14 @@ public final class BrokerServer {
                 config, coordinatorContext, peers, producerIds::next, coordinators::onMarker));
         this.groups =
                 coordinators.register(new GroupCoordinator(config, coordinatorContext, transactions.participant()));
+        var logDirBalancer =
+                new LogDirBalancer(dynamicConfig, metadata::image, replicas, environment.linkLoop()::nowMs);
         this.loadReporter = new LoadReporter(
-                logDirUsage, controller, environment.linkLoop(), InternalTopicCreator.factors(coordinators.topics()));
+                logDirUsage,
+                controller,
+                logDirBalancer,
+                environment.linkLoop(),
+                InternalTopicCreator.factors(coordinators.topics()));
         this.produce = new ProduceService(
                 replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
 
@@ -204,6 +215,8 @@ public final class BrokerServer {
         metadata.addListener(stats.topics()::onImage);
         metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
         metadata.addListener((image, change) -> loadReporter.onImage(metadata.image(), image));
+        metadata.addListener((image, change) -> logDirBalancer.onImage(image));
+        dynamicConfig.watch(node -> loadReporter.endPause());
         metadata.whenRegistered(logs::onRegistered);
         metadata.whenRegistered(producerIds::prefetch);
         metadata.whenStarted(loadReporter::run);
@@ -362,7 +375,7 @@ public final class BrokerServer {
     }
 
     public LogDirAdmin logDirAdmin() {
-        return new LogDirAdmin(logDirUsage);
+        return new LogDirAdmin(dynamicConfig, logDirUsage, replicas);
     }
 
     public ClusterHealth health() {

@@ -6,6 +6,7 @@ import io.millrace.cli.common.JsonOption;
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.BrokerShare;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -24,8 +25,19 @@ public final class BrokerCommand {
             @Parameters(paramLabel = "ID", description = "The broker.") int brokerId,
             @Option(names = "--cancel", description = "End the drain, so that the broker takes replicas again.")
                     boolean cancel,
+            @Option(
+                            names = "--log-dir",
+                            paramLabel = "DIR",
+                            description = "Empty only this log directory, into the broker's others.")
+                    @Nullable
+                    String logDir,
             @Mixin JsonOption json) {
         try (Admin admin = cluster.admin()) {
+            if (logDir != null) {
+                var drain = new LogDirDrain(admin, brokerId, logDir);
+                LogDirDrain.Report report = cancel ? drain.cancel() : drain.run();
+                return CommandResult.print(true, json, report, report.lines());
+            }
             if (cancel) {
                 return cancelDrain(admin, brokerId, json);
             }

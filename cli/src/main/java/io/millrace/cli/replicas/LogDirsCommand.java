@@ -41,7 +41,7 @@ public final class LogDirsCommand implements Runnable {
                     replica.getTopic() + "-" + replica.getPartition(),
                     replica.getSizeBytes(),
                     replica.getOffsetLag(),
-                    false);
+                    replica.getFuture());
         }
     }
 
@@ -50,6 +50,7 @@ public final class LogDirsCommand implements Runnable {
             String path,
             @Nullable Long totalBytes,
             @Nullable Long usableBytes,
+            boolean cordoned,
             List<ReplicaJson> replicas) {
         static Directory of(int broker, LogDir directory) {
             return new Directory(
@@ -57,14 +58,19 @@ public final class LogDirsCommand implements Runnable {
                     directory.getPath(),
                     directory.hasTotalBytes() ? directory.getTotalBytes() : null,
                     directory.hasUsableBytes() ? directory.getUsableBytes() : null,
+                    directory.getCordoned(),
                     directory.getReplicasList().stream().map(ReplicaJson::of).toList());
         }
     }
 
-    record ReplicaJson(String topic, int partition, long sizeBytes, long offsetLag) {
+    record ReplicaJson(String topic, int partition, long sizeBytes, long offsetLag, boolean future) {
         static ReplicaJson of(StoredReplica replica) {
             return new ReplicaJson(
-                    replica.getTopic(), replica.getPartition(), replica.getSizeBytes(), replica.getOffsetLag());
+                    replica.getTopic(),
+                    replica.getPartition(),
+                    replica.getSizeBytes(),
+                    replica.getOffsetLag(),
+                    replica.getFuture());
         }
     }
 

@@ -87,8 +87,9 @@ final class OngoingReassignments {
                         + joined(replicas) + " rather than " + joined(target) + ".\n");
             }
         });
+        boolean areMovesOver = new LogDirMoves(admin, plan).verify();
         Output.println("");
-        return areAllAutomatic(moving);
+        return areMovesOver && areAllAutomatic(moving);
     }
 
     static void cancel(Admin admin, ReassignmentPlan plan) {
@@ -109,8 +110,6 @@ final class OngoingReassignments {
                                 + joined(results.stream()
                                         .map(OngoingReassignments::nameOf)
                                         .toList()));
-        // Kafka's tool prints this line about moves between a broker's log directories.
-        Output.println("None of the specified partition moves are active.");
     }
 
     static void requireNoRefusal(String heading, List<PartitionResult> results) {

@@ -70,12 +70,17 @@ public final class ReassignCommand implements Callable<Integer> {
             description = "Refuse a plan that changes a partition's number of replicas.")
     private boolean keepsFactor;
 
-    @Option(names = "--replica-alter-log-dirs-throttle", hidden = true)
+    @Option(
+            names = "--replica-alter-log-dirs-throttle",
+            paramLabel = "BYTES",
+            description = "What each broker may copy between its log directories in a second.")
     private long directoryThrottle = -1;
 
-    /** Accepted and ignored. In Kafka it bounds moves between a broker's log directories. */
-    @Option(names = "--timeout", hidden = true)
-    long directoryTimeoutMs;
+    @Option(
+            names = "--timeout",
+            paramLabel = "MS",
+            description = "How long to wait for a replica whose log directory the plan names. Default: 10000.")
+    private long directoryTimeoutMs = 10_000;
 
     @Mixin
     private JsonOption json = new JsonOption();
@@ -114,10 +119,6 @@ public final class ReassignCommand implements Callable<Integer> {
         require(!keepsFactor || execute, "--disallow-replication-factor-change needs --execute");
         require(!preservesThrottles || verify || cancel, "--preserve-throttles needs --verify or --cancel");
         require(!json.isChosen() || list, "--json needs --list");
-        if (directoryThrottle >= 0) {
-            CommandErrors.report(
-                    "Warning: --replica-alter-log-dirs-throttle has no effect; no replica changes its directory");
-        }
     }
 
     /** Reads the input files, so that errors in them are reported before connecting. */
@@ -136,12 +137,19 @@ public final class ReassignCommand implements Callable<Integer> {
         if (plan.targets().isEmpty()) {
             throw file.invalid("its list of partitions is empty");
         }
-        return new ReassignmentExecution(plan, additional, throttle == null ? -1 : throttle, keepsFactor)::start;
+        return new ReassignmentExecution(
+                        plan,
+                        additional,
+                        throttle == null ? -1 : throttle,
+                        keepsFactor,
+                        directoryThrottle,
+                        directoryTimeoutMs)::start;
     }
 
     private void conclude(Admin admin, ReassignmentPlan plan) {
         if (cancel) {
             OngoingReassignments.cancel(admin, plan);
+            new LogDirMoves(admin, plan).cancel();
         }
         if ((cancel || OngoingReassignments.verify(admin, plan)) && !preservesThrottles) {
             ReassignmentThrottle.clear(admin, plan);

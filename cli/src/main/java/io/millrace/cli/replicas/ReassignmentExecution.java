@@ -24,8 +24,15 @@ import org.jspecify.annotations.Nullable;
  * reassignment starts.
  *
  * @param bytesPerSecond negative for no throttle
+ * @param logDirBytesPerSecond the same for moves between log directories
  */
-record ReassignmentExecution(ReassignmentPlan plan, boolean isAdditional, long bytesPerSecond, boolean keepsFactor) {
+record ReassignmentExecution(
+        ReassignmentPlan plan,
+        boolean isAdditional,
+        long bytesPerSecond,
+        boolean keepsFactor,
+        long logDirBytesPerSecond,
+        long logDirTimeoutMs) {
 
     void start(Admin admin) {
         Map<TopicPartition, Reassignment> moving = OngoingReassignments.fetch(admin);
@@ -36,9 +43,12 @@ record ReassignmentExecution(ReassignmentPlan plan, boolean isAdditional, long b
         var brokers = new RegisteredBrokers(admin);
         plan.brokerIds().forEach(brokers::requireLive);
         ReassignmentPlan rollback = rollback(PartitionsSnapshot.ofNames(admin, plan.topics()));
+        var moves = new LogDirMoves(admin, plan);
+        moves.check();
         Output.println("Current partition replica assignment\n\n" + rollback.json()
                 + "\n\nSave this to use as the --reassignment-json-file option during rollback");
 
+        moves.announce();
         ReassignmentThrottle throttle = bytesPerSecond < 0
                 ? null
                 : ReassignmentThrottle.set(admin, brokers, copies(moving, rollback), bytesPerSecond);
@@ -54,6 +64,10 @@ record ReassignmentExecution(ReassignmentPlan plan, boolean isAdditional, long b
         Output.println("Successfully started partition reassignment"
                 + (results.size() == 1 ? "" : "s") + " for "
                 + RegisteredBrokers.joined(plan.targets().keySet()));
+        if (logDirBytesPerSecond >= 0) {
+            moves.throttle(logDirBytesPerSecond);
+        }
+        moves.start(logDirTimeoutMs);
     }
 
     private ReassignmentPlan rollback(PartitionsSnapshot layout) {

@@ -10,13 +10,21 @@ import io.millrace.client.TopicPartition;
 import io.millrace.common.Text;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The target replicas of some partitions, in the JSON format of kafka-reassign-partitions.sh. */
-record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
+/**
+ * The target replicas of some partitions, in the JSON format of kafka-reassign-partitions.sh.
+ *
+ * @param logDirs by broker id, the directories that the plan names
+ */
+record ReassignmentPlan(
+        NavigableMap<TopicPartition, List<Integer>> targets,
+        NavigableMap<Integer, Map<TopicPartition, String>> logDirs) {
     static final String EXAMPLE =
             "{\"version\":1,\"partitions\":[{\"topic\":\"t\",\"partition\":0,\"replicas\":[1,2]}]}";
 
@@ -28,25 +36,39 @@ record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
 
     record Line(String topic, int partition, List<Integer> replicas, List<String> logDirs) {}
 
+    ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
+        this(targets, new TreeMap<>());
+    }
+
     static ReassignmentPlan read(PlanFile file) {
-        var targets = new TreeMap<TopicPartition, List<Integer>>();
-        JsonPlan.partitions(file, EXAMPLE, REPLICAS, LOG_DIRS).forEach((name, entry) -> {
-            List<Integer> replicas = entry.get(REPLICAS);
-            checkReplicas(file, name, replicas);
-            List<String> directories = entry.find(LOG_DIRS);
-            if (directories != null) {
-                checkDirectories(file, name, directories, replicas.size());
-            }
-            targets.put(name, replicas);
-        });
-        return new ReassignmentPlan(targets);
+        return read(file, true);
     }
 
     /** Takes any plan that Kafka's tool may have started, so that it can be cancelled. */
     static ReassignmentPlan readLeniently(PlanFile file) {
-        var targets = new TreeMap<TopicPartition, List<Integer>>();
-        JsonPlan.partitions(file, EXAMPLE, REPLICAS).forEach((name, entry) -> targets.put(name, entry.get(REPLICAS)));
-        return new ReassignmentPlan(targets);
+        return read(file, false);
+    }
+
+    private static ReassignmentPlan read(PlanFile file, boolean isStrict) {
+        var plan = new ReassignmentPlan(new TreeMap<>());
+        JsonPlan.partitions(file, EXAMPLE, REPLICAS, LOG_DIRS).forEach((name, entry) -> {
+            List<Integer> replicas = entry.get(REPLICAS);
+            List<String> directories =
+                    Objects.requireNonNullElse(entry.find(LOG_DIRS), nCopies(replicas.size(), ANY_DIRECTORY));
+            if (isStrict) {
+                checkReplicas(file, name, replicas);
+                checkDirectories(file, name, directories, replicas.size());
+            }
+            plan.targets.put(name, replicas);
+            for (int at = 0; at < Math.min(replicas.size(), directories.size()); at++) {
+                if (!directories.get(at).equals(ANY_DIRECTORY)) {
+                    plan.logDirs
+                            .computeIfAbsent(replicas.get(at), id -> new TreeMap<>())
+                            .put(name, directories.get(at));
+                }
+            }
+        });
+        return plan;
     }
 
     SortedSet<String> topics() {
@@ -91,10 +113,9 @@ record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
                     + " log_dirs; leave log_dirs out");
         }
         for (String directory : directories) {
-            if (!directory.equals(ANY_DIRECTORY)) {
+            if (!directory.equals(ANY_DIRECTORY) && !directory.startsWith("/")) {
                 throw file.invalid(name + " names the directory " + Text.quote(directory)
-                        + ", but Millrace does not move replicas between a broker's log directories;"
-                        + " write \"any\", or leave log_dirs out");
+                        + ", which is neither an absolute path nor \"any\"");
             }
         }
     }

@@ -146,7 +146,15 @@ final class ReassignmentThrottle {
 
     private static void delete(Admin admin, List<ConfigResource> resources) {
         CallResults.collect(
-                        "Throttles cleared", resources, each -> admin.configs().alter(each, Map.of(), namesOn(each)))
+                        "Throttles cleared",
+                        resources,
+                        each -> admin.configs()
+                                .alter(
+                                        each,
+                                        Map.of(),
+                                        each.hasTopic()
+                                                ? namesOn(each)
+                                                : List.of(LEADER_RATE, FOLLOWER_RATE, LogDirMoves.RATE)))
                 .allIgnoring(TOPIC_GONE);
     }
 

@@ -40,7 +40,7 @@ class ReassignmentPlanTest {
             'partition':1,'replicas':'1,2'                    | wrong shape at line 1
             'partition':1,'replicas':[1],                     | not valid JSON at line 1
             'partition':1,'replicas':[1],'log_dirs':[]        | 1 replica(s) but 0 log_dirs
-            'partition':1,'replicas':[1],'log_dirs':['/disk'] | does not move replicas between a broker's log directories
+            'partition':1,'replicas':[1],'log_dirs':['disk']  | neither an absolute path nor "any"
             """)
     void oneInvalidEntryRefusesThePlanWithItsReason(String secondEntry, String reason) throws IOException {
         PlanFile file =

@@ -7,6 +7,7 @@ import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public final class Compactor {
     /** How far the last pass would have gone, had all the keys fitted into memory. */
     private volatile long intendedOffset;
 
+    private BooleanSupplier isPaused = () -> false;
     private final AtomicReference<@Nullable Compaction> current = new AtomicReference<>();
 
     Compactor(
@@ -63,7 +65,10 @@ public final class Compactor {
 
     /** 0 if a pass is due, else how long until time alone may make one due, which may be Long.MAX_VALUE. */
     public long msUntilDue(CompactionGoals goals) {
-        if (segments.isEmpty() || log.logStart().isMoving() || log.damage().exists()) {
+        if (segments.isEmpty()
+                || isPaused.getAsBoolean()
+                || log.logStart().isMoving()
+                || log.damage().exists()) {
             return NEVER;
         }
         List<Segment> cleanable = cleanable(goals);
@@ -116,6 +121,13 @@ public final class Compactor {
         if (running != null) {
             running.cancel();
         }
+    }
+
+    /** Cancels the pass under way, and begins none while the condition holds. Returns whether that pass has ended. */
+    boolean pauseWhile(BooleanSupplier condition) {
+        isPaused = condition;
+        cancel();
+        return current.get() == null;
     }
 
     void forget(Compaction ended) {

@@ -11,6 +11,7 @@ public final class LogFlags {
     private volatile long usedOffset;
     private volatile long purgedOffset;
     private volatile boolean isSoleCopy;
+    private volatile boolean isPinned;
 
     LogFlags(PartitionDirectory directory) {
         this.directory = directory;
@@ -24,6 +25,7 @@ public final class LogFlags {
         flags.purgedOffset = PartitionDirectory.offsetsAmong(names, PartitionDirectory.PURGED).stream()
                 .reduce(0L, Math::max);
         flags.isSoleCopy = names.contains(PartitionDirectory.SOLE_COPY);
+        flags.isPinned = names.contains(PartitionDirectory.PINNED);
         return flags;
     }
 
@@ -64,12 +66,30 @@ public final class LogFlags {
         if (isSole == isSoleCopy) {
             return;
         }
-        Path file = directory.path().resolve(PartitionDirectory.SOLE_COPY);
-        if (isSole) {
+        mark(PartitionDirectory.SOLE_COPY, isSole);
+        isSoleCopy = isSole;
+    }
+
+    /** Whether an operator chose the log's log directory, so that the balancer leaves the log there. */
+    public boolean isPinned() {
+        return isPinned;
+    }
+
+    /** Blocks. */
+    public void setPinned(boolean pins) throws IOException {
+        if (pins != isPinned) {
+            mark(PartitionDirectory.PINNED, pins);
+            isPinned = pins;
+            directory.sync();
+        }
+    }
+
+    private void mark(String name, boolean isSet) throws IOException {
+        Path file = directory.path().resolve(name);
+        if (isSet) {
             directory.disk().write(file, new byte[0]);
         } else {
             directory.disk().delete(file);
         }
-        isSoleCopy = isSole;
     }
 }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.LogDirSpace;
 import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.io.RelocatableDisk;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.producer.ActiveProducer;
 import io.millrace.storage.producer.ProducerStateTable;
@@ -48,7 +50,7 @@ public final class PartitionLog implements ReadableLog {
     private final Segments segments;
     private final LogReader reader;
     private final LogFlusher flusher;
-    private final RecordedOffsets recorded;
+    private final RelocatableDisk disk;
 
     private final LogStart logStart;
     private final Compactor compactor;
@@ -58,6 +60,7 @@ public final class PartitionLog implements ReadableLog {
     private final LogAppender appender;
     private final EmptyBatchTails emptyTails = new EmptyBatchTails();
     private LogState state;
+    private volatile RecordedOffsets recorded;
 
     private volatile @Nullable UUID topicId;
     private volatile LogSettings settings = LogSettings.UNCONFIGURED;
@@ -71,7 +74,12 @@ public final class PartitionLog implements ReadableLog {
     }
 
     public PartitionLog(
-            LogResources resources, PartitionDirectory directory, LogContents contents, RecordedOffsets recorded) {
+            LogResources resources,
+            RelocatableDisk disk,
+            PartitionDirectory directory,
+            LogContents contents,
+            RecordedOffsets recorded) {
+        this.disk = disk;
         this.resources = resources;
         this.directory = directory;
         this.segments = contents.segments();
@@ -404,6 +412,18 @@ public final class PartitionLog implements ReadableLog {
     /** Starts a new segment, unless the active one is empty. */
     public void roll() throws IOException {
         appender.roll();
+    }
+
+    /** Begins a copy in an empty directory on another disk, and ends any earlier one. Any thread may call it. */
+    public LogCopy copyTo(PartitionDirectory future, LogDirSpace space) {
+        return new LogCopy(this, disk, directory, segments, future, space);
+    }
+
+    /** The log continues in the files of its {@link LogCopy}. */
+    void onRelocated(Path newPath, RecordedOffsets newCheckpoint) {
+        directory.relocate(newPath);
+        recorded = newCheckpoint;
+        flusher.noteNewFile();
     }
 
     LogState state() {

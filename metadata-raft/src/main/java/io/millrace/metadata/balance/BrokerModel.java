@@ -20,6 +20,7 @@ final class BrokerModel {
     final boolean registered;
     final boolean active;
     final boolean draining;
+    private final boolean cordoned;
     final long steadyMs;
 
     /** The broker's replicas that the balancer is free to reassign. */
@@ -48,6 +49,7 @@ final class BrokerModel {
         this.registered = registered;
         this.active = registered && broker.isActive();
         this.draining = broker.draining();
+        this.cordoned = broker.cordoned();
         this.steadyMs = steadyMs;
     }
 
@@ -56,7 +58,7 @@ final class BrokerModel {
     }
 
     boolean hasRoomFor(PartitionModel partition) {
-        return roomBytes > partition.bytes;
+        return !cordoned && roomBytes > partition.bytes;
     }
 
     /** A directory is overfull only well above the disk limit, so that it is not filled and emptied by turns. */
@@ -65,9 +67,11 @@ final class BrokerModel {
             LoadReport.Directory directory = directories.get(index);
             long capacity = directory.getUsedBytes() + directory.getUsableBytes();
             long reserve = capacity / 100 * (100 - maxPercent);
-            if (directory.getUsableBytes() - reserve < roomBytes) {
+            boolean isOverfull = directory.getUsableBytes() < reserve / 2;
+            // A cordoned directory gets no replicas, so its room does not limit the broker's.
+            if ((isOverfull || !directory.getCordoned()) && directory.getUsableBytes() - reserve < roomBytes) {
                 roomBytes = directory.getUsableBytes() - reserve;
-                overfullDirectory = directory.getUsableBytes() < reserve / 2 ? index : -1;
+                overfullDirectory = isOverfull ? index : -1;
             }
         }
     }

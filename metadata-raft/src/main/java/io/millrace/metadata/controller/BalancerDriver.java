@@ -19,6 +19,7 @@ import io.millrace.metadata.image.MetadataRecord.RebalanceStateChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.metadata.image.RebalanceState;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.proto.BalanceReport;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.PartitionName;
@@ -97,6 +98,14 @@ final class BalancerDriver {
 
     void onReport(int brokerId, LoadReport report) {
         loadTracker.onReport(brokerId, report);
+        RegisteredBroker broker = image.broker(brokerId);
+        if (broker != null && broker.cordoned() != report.getCordoned()) {
+            // If the queue is full, the broker's next report tries again.
+            decisions.offer(draft -> {
+                BrokerDecisions.cordon(draft, brokerId, report.getCordoned());
+                return () -> {};
+            });
+        }
     }
 
     void onChange(ClusterImage newImage, MetadataChange change) {

@@ -3,6 +3,7 @@ package io.millrace.metadata.controller;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataRecord;
@@ -39,7 +40,11 @@ final class BrokerDecisions {
         RegisteredBroker holder = draft.image().broker(id);
         boolean draining = holder != null && holder.draining();
         draft.add(new BrokerChanged(new RegisteredBroker(
-                registration, draft.image().version() + 1, RegisteredBroker.State.FENCED, draining)));
+                registration,
+                draft.image().version() + 1,
+                RegisteredBroker.State.FENCED,
+                draining,
+                holder != null && holder.cordoned())));
         if (previous == null) {
             return;
         }
@@ -62,7 +67,8 @@ final class BrokerDecisions {
                     broker.registration().withDefaultMinIsr(minIsr),
                     broker.epoch(),
                     broker.state(),
-                    broker.draining())));
+                    broker.draining(),
+                    broker.cordoned())));
             editPartitionsOf(draft, broker.id(), (topic, edit) -> edit);
         }
     }
@@ -108,6 +114,16 @@ final class BrokerDecisions {
             beginRebalance(draft);
         }
         return Done.OK;
+    }
+
+    /** Records whether all of a broker's log directories are cordoned. */
+    static void cordon(MetadataDraft draft, int brokerId, boolean cordoned) {
+        RegisteredBroker broker = draft.image().broker(brokerId);
+        if (broker != null
+                && broker.cordoned() != cordoned
+                && FeatureGate.CORDONED_BROKERS.check(draft.image().features()).isOk()) {
+            draft.add(new BrokerChanged(broker.withCordoned(cordoned)));
+        }
     }
 
     /** A fenced broker may be unregistered with its replicas, which are then repaired without the usual delay. */

@@ -29,7 +29,7 @@ final class ReplicaPlacer {
 
     static Outcome<List<List<Integer>>> place(ClusterImage image, int partitions, int factor) {
         List<RegisteredBroker> brokers =
-                image.brokers().stream().filter(broker -> !broker.draining()).toList();
+                image.brokers().stream().filter(RegisteredBroker::takesReplicas).toList();
         int[] active = IntStream.range(0, brokers.size())
                 .filter(i -> brokers.get(i).isActive())
                 .toArray();
@@ -41,7 +41,7 @@ final class ReplicaPlacer {
                     ErrorCode.INVALID_REPLICATION_FACTOR,
                     "A replication factor of " + factor + " needs as many brokers, but only " + brokers.size()
                             + " broker(s) are registered"
-                            + (brokers.size() < image.brokers().size() ? " and not being drained." : "."));
+                            + (brokers.size() < image.brokers().size() ? " and not being drained or cordoned." : "."));
         }
         if (active.length == 0) {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "Every broker is fenced.");
@@ -71,6 +71,9 @@ final class ReplicaPlacer {
             }
             if (broker.draining() && !present.contains(id)) {
                 return Optional.of("Broker " + id + " is being drained.");
+            }
+            if (broker.cordoned() && !present.contains(id)) {
+                return Optional.of("All the log directories of broker " + id + " are cordoned.");
             }
         }
         return Set.copyOf(replicas).size() < replicas.size()

@@ -19,6 +19,13 @@ public enum FeatureGate {
     OTHER_QUOTAS("A quota on request time, topic changes or connections", FeatureLevel.V2),
     /** Release 0.1.0 cannot load an offset's record that has an expire time. */
     OFFSET_RETENTION_TIME("The retention time of an offset commit", FeatureLevel.V2),
+
+    /** Release 0.1.0 would not find a replica whose move a crash has cut short. */
+    LOG_DIR_MOVES("Moving a replica between log directories", FeatureLevel.V2),
+
+    /** A controller of release 0.1.0 would erase the mark from the broker's registration. */
+    CORDONED_BROKERS("Placing no replicas on a broker whose log directories are all cordoned", FeatureLevel.V2),
+
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
 

@@ -122,7 +122,11 @@ public final class MetadataCodec {
     private static BrokerChanged load(StoredBroker stored) {
         var state = RegisteredBroker.State.valueOf(stored.getState().name());
         return new BrokerChanged(new RegisteredBroker(
-                MetadataProtos.registration(stored.getRegistration()), stored.getEpoch(), state, stored.getDraining()));
+                MetadataProtos.registration(stored.getRegistration()),
+                stored.getEpoch(),
+                state,
+                stored.getDraining(),
+                stored.getCordoned()));
     }
 
     private static TopicCreated load(StoredTopic stored) {

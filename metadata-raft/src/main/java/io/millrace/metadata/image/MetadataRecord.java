@@ -82,7 +82,7 @@ public sealed interface MetadataRecord
 
         @Override
         public int requiredLevel() {
-            return FeatureLevel.V1;
+            return broker.cordoned() ? FeatureLevel.V2 : FeatureLevel.V1;
         }
     }
 

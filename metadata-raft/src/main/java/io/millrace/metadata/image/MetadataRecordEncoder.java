@@ -43,6 +43,7 @@ final class MetadataRecordEncoder implements MetadataRecord.Visitor {
                 .setRegistration(MetadataProtos.of(broker.registration()))
                 .setEpoch(broker.epoch())
                 .setDraining(broker.draining())
+                .setCordoned(broker.cordoned())
                 .setState(StoredBroker.State.valueOf(broker.state().name())));
     }
 

@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param epoch the broker epoch, which identifies one process: it rises with every registration
  * @param draining whether its replicas are to be reassigned to other brokers
+ * @param cordoned whether all its log directories are cordoned (KIP-1066): it keeps its replicas, and gets no more
  */
-public record RegisteredBroker(BrokerRegistration registration, long epoch, State state, boolean draining) {
+public record RegisteredBroker(
+        BrokerRegistration registration, long epoch, State state, boolean draining, boolean cordoned) {
     /** Only an active broker leads or is in an ISR. Stored by name. */
     public enum State {
         FENCED,
@@ -36,10 +38,19 @@ public record RegisteredBroker(BrokerRegistration registration, long epoch, Stat
     }
 
     public RegisteredBroker withState(State newState) {
-        return new RegisteredBroker(registration, epoch, newState, draining);
+        return new RegisteredBroker(registration, epoch, newState, draining, cordoned);
     }
 
     public RegisteredBroker withDraining(boolean nowDraining) {
-        return new RegisteredBroker(registration, epoch, state, nowDraining);
+        return new RegisteredBroker(registration, epoch, state, nowDraining, cordoned);
+    }
+
+    public RegisteredBroker withCordoned(boolean nowCordoned) {
+        return new RegisteredBroker(registration, epoch, state, draining, nowCordoned);
+    }
+
+    /** Whether new replicas may be placed on it. */
+    public boolean takesReplicas() {
+        return !draining && !cordoned;
     }
 }

@@ -48,6 +48,7 @@ final class DecisionFixture {
                     registration(id, racks.apply(id), 0, false),
                     fixture.image().version() + 1,
                     RegisteredBroker.State.ACTIVE,
+                    false,
                     false)));
         }
         return fixture;

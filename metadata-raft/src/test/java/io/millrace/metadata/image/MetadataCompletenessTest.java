@@ -194,6 +194,10 @@ class MetadataCompletenessTest {
     }
 
     private static boolean isKindOfLevel1(MetadataRecord record) {
+        if (record instanceof MetadataRecord.BrokerChanged changed
+                && changed.broker().cordoned()) {
+            return false;
+        }
         return MetadataRecordEncoder.encode(record).getKindCase().getNumber() <= StoredRecord.QUOTA_FIELD_NUMBER;
     }
 
@@ -269,7 +273,7 @@ class MetadataCompletenessTest {
                 3,
                 true,
                 5000);
-        return new RegisteredBroker(registration, 7, RegisteredBroker.State.ACTIVE, true);
+        return new RegisteredBroker(registration, 7, RegisteredBroker.State.ACTIVE, true, id == 1);
     }
 
     private static Partition partition(PartitionReassignment reassignment) {

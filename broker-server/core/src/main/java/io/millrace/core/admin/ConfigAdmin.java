@@ -14,6 +14,7 @@ import io.millrace.core.security.ListenerTls;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.ConfigScope;
 import io.millrace.core.settings.ListenerKeys;
+import io.millrace.core.settings.LogDirSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEdit;
@@ -199,6 +200,7 @@ public final class ConfigAdmin {
         return (alteration.replace() ? scope.replace(own, alteration.edits()) : scope.edit(own, alteration.edits()))
                 .flatMap(edited -> checkLevel(resource, edited)
                         .and(checkListeners(resource, own, edited))
+                        .and(LogDirSettings.checkChange(config, resource, own, edited))
                         .flatMap(usable -> isOwn && !alteration.validateOnly()
                                 ? config.passwords()
                                         .encrypt(edited, stored, image.get().features())

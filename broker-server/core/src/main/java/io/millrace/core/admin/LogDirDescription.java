@@ -6,8 +6,13 @@ import io.millrace.storage.io.DiskSpace;
 import java.nio.file.Path;
 import java.util.List;
 
-/** What DescribeLogDirs tells of one directory: its disk space, unless that cannot be read, and its replicas by name. */
-public record LogDirDescription(Path path, Outcome<DiskSpace> space, List<ReplicaSize> replicas) {
-    /** {@code offsetLag} is how far the replica's log ends below the high watermark. */
-    public record ReplicaSize(TopicPartition name, long sizeBytes, long offsetLag) {}
+/**
+ * What DescribeLogDirs tells of one directory: its disk space, unless that cannot be read, and its replicas by name.
+ *
+ * @param replicaCount includes the replicas that are not listed, but no future ones
+ */
+public record LogDirDescription(
+        Path path, Outcome<DiskSpace> space, boolean isCordoned, int replicaCount, List<ReplicaSize> replicas) {
+    /** {@code offsetLag} is how far the log ends below the high watermark, or a future replica below the current one. */
+    public record ReplicaSize(TopicPartition name, long sizeBytes, long offsetLag, boolean isFuture) {}
 }

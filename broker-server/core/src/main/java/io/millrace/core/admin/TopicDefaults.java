@@ -129,7 +129,7 @@ public final class TopicDefaults {
 
     private int registeredBrokers() {
         return (int) image.get().brokers().stream()
-                .filter(broker -> !broker.draining())
+                .filter(RegisteredBroker::takesReplicas)
                 .count();
     }
 

@@ -7,6 +7,7 @@ import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ReplicaAdmin;
 import io.millrace.core.coordinator.CoordinatorRegistry;
+import io.millrace.core.logdirs.LogDirStatus;
 import io.millrace.core.logdirs.LogDirUsage;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.ControllerClient;
@@ -136,6 +137,10 @@ public final class ClusterHealth {
                     .toList();
             return Outcome.ok(new NodeHealth(resources, scrubStatus(integrity), damaged, coordinatorUsage()));
         }));
+    }
+
+    public LogDirStatus logDirStatus() {
+        return logDirs.status();
     }
 
     /** Counts only, for the metrics. */

@@ -16,7 +16,7 @@ public record UnreplicatedTopic(String topic, int partitions, int advisedFactor)
     /** A partition that is being reassigned counts with its target replicas. */
     static List<UnreplicatedTopic> in(ClusterImage image) {
         int possibleFactor = (int) image.brokers().stream()
-                .filter(broker -> broker.isActive() && !broker.draining())
+                .filter(broker -> broker.isActive() && broker.takesReplicas())
                 .limit(SAFE_FACTOR)
                 .count();
         return possibleFactor < 2

@@ -19,13 +19,19 @@ public final class LoadReporter {
 
     private final LogDirUsage logDirUsage;
     private final ControllerClient controller;
+    private final LogDirBalancer balancer;
     private final Loop loop;
     private final Map<String, Integer> internalFactors;
     private Loop.@Nullable Timer pause;
     private volatile boolean closed;
 
     public LoadReporter(
-            LogDirUsage logDirUsage, ControllerClient controller, Loop loop, Map<String, Integer> internalFactors) {
+            LogDirUsage logDirUsage,
+            ControllerClient controller,
+            LogDirBalancer balancer,
+            Loop loop,
+            Map<String, Integer> internalFactors) {
+        this.balancer = balancer;
         this.logDirUsage = logDirUsage;
         this.controller = controller;
         this.loop = loop;
@@ -38,6 +44,7 @@ public final class LoadReporter {
             logDirUsage.describe().thenAccept(directories -> {
                 LoadReport report = reportOf(directories);
                 controller.send(report);
+                balancer.review(directories);
                 long pauseMs = Math.min(
                         MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, PAUSE_MS_PER_REPLICA * report.getPartitionCount()));
                 loop.execute(() -> pause = loop.schedule(pauseMs, this::endPause));
@@ -52,8 +59,8 @@ public final class LoadReporter {
         }
     }
 
-    /** Reports now, unless a report is being prepared. */
-    private void endPause() {
+    /** Reports now, unless a report is being prepared. Call it on the loop. */
+    public void endPause() {
         if (pause != null) {
             pause.cancel();
             pause = null;
@@ -66,10 +73,16 @@ public final class LoadReporter {
     }
 
     private LoadReport reportOf(List<DirectoryUsage> directories) {
-        var report = LoadReport.newBuilder().putAllInternalFactors(internalFactors);
+        var report = LoadReport.newBuilder()
+                .putAllInternalFactors(internalFactors)
+                .setCordoned(directories.stream().anyMatch(DirectoryUsage::isCordoned)
+                        && directories.stream()
+                                .allMatch(directory -> directory.isCordoned()
+                                        || !directory.space().isOk()));
         for (DirectoryUsage directory : directories) {
             int index = report.getDirectoriesCount();
             var space = report.addDirectoriesBuilder();
+            space.setCordoned(directory.isCordoned());
             if (directory.space().isOk()) {
                 space.setUsedBytes(directory.space().value().usedBytes())
                         .setUsableBytes(directory.space().value().usableBytes());

@@ -8,13 +8,17 @@ import io.millrace.core.stats.NodeResources;
 import io.millrace.replication.LogIntegrity;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicaUsage;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogMove;
 import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.DiskSpace;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -48,13 +52,29 @@ public final class LogDirUsage {
         return replicas.integrity();
     }
 
+    /** Does not block. */
+    public LogDirStatus status() {
+        Collection<LogMove> moves = store.moves().all().values();
+        return new LogDirStatus(
+                moves.size(),
+                moves.stream()
+                        .mapToLong(move -> move.logCopy().offsetLag())
+                        .max()
+                        .orElse(0),
+                replicas.movedBytes(),
+                (int) directories.stream().filter(store::isCordoned).count());
+    }
+
     /** In the order of {@code log.dirs}. */
     public CompletableFuture<List<DirectoryUsage>> describe() {
         return descriptions.submit(() -> replicas.usage()
                 .thenApplyAsync(
-                        all -> directories.stream()
-                                .map(directory -> describe(directory, all))
-                                .toList(),
+                        all -> {
+                            Map<TopicPartition, LogMove> moves = store.moves().all();
+                            return directories.stream()
+                                    .map(directory -> describe(directory, all, moves))
+                                    .toList();
+                        },
                         io));
     }
 
@@ -63,12 +83,30 @@ public final class LogDirUsage {
         return CompletableFuture.supplyAsync(() -> NodeResources.measure(config.node(), this::spaceOf), io);
     }
 
-    private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {
+    private DirectoryUsage describe(Path directory, List<ReplicaUsage> all, Map<TopicPartition, LogMove> moves) {
         List<ReplicaUsage> own = all.stream()
-                .filter(replica -> directory.equals(store.directoryOf(replica.name())))
+                .filter(replica -> {
+                    // A replica counts as moved only once that is durable.
+                    LogMove move = moves.get(replica.name());
+                    return directory.equals(move == null ? store.directoryOf(replica.name()) : move.source());
+                })
                 .sorted(Comparator.comparing(ReplicaUsage::name))
                 .toList();
-        return new DirectoryUsage(directory, spaceOf(directory), own);
+        List<DirectoryUsage.FutureReplica> futures = moves.values().stream()
+                .filter(move -> move.target().equals(directory))
+                .sorted(Comparator.comparing(LogMove::partition))
+                .map(move -> new DirectoryUsage.FutureReplica(
+                        move.partition(),
+                        move.logCopy().sizeBytes(),
+                        move.logCopy().offsetLag()))
+                .toList();
+        return new DirectoryUsage(
+                directory,
+                spaceOf(directory),
+                store.isCordoned(directory),
+                Math.max(own.size(), store.countIn(directory)),
+                own,
+                futures);
     }
 
     /** The space of a log directory, or of the metadata directory. May block. */

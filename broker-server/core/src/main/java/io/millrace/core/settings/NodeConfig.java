@@ -65,6 +65,7 @@ public final class NodeConfig {
         httpListener = listeners.forHttp();
 
         logDirs = logDirsOf(values);
+        LogDirSettings.checkFile(values, logDirs);
         metadataLogDir = values.get(METADATA_LOG_DIR)
                 .map(text -> path(METADATA_LOG_DIR, text))
                 .orElse(logDirs.get(0));

@@ -19,6 +19,7 @@ final class SettingDeclarations {
                         SaslSettings.DECLARED,
                         CleanerSettings.DECLARED,
                         BalancerSettings.DECLARED,
+                        LogDirSettings.DECLARED,
                         GroupSettings.DECLARED,
                         TransactionSettings.DECLARED)
                 .flatMap(area -> area.settings.stream())

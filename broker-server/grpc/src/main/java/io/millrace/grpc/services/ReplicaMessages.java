@@ -39,8 +39,10 @@ final class ReplicaMessages {
     }
 
     static LogDir logDir(LogDirDescription directory, Predicate<String> isChosenTopic) {
-        var description =
-                LogDir.newBuilder().setPath(directory.path().toAbsolutePath().toString());
+        var description = LogDir.newBuilder()
+                .setPath(directory.path().toAbsolutePath().toString())
+                .setCordoned(directory.isCordoned())
+                .setReplicaCount(directory.replicaCount());
         if (directory.space().isOk()) {
             DiskSpace space = directory.space().value();
             description.setTotalBytes(space.totalBytes()).setUsableBytes(space.usableBytes());
@@ -51,6 +53,7 @@ final class ReplicaMessages {
                         .setTopic(replica.name().topic())
                         .setPartition(replica.name().partition())
                         .setSizeBytes(replica.sizeBytes())
+                        .setFuture(replica.isFuture())
                         .setOffsetLag(replica.offsetLag())));
         return description.build();
     }

@@ -1,6 +1,7 @@
 package io.millrace.grpc.services;
 
 import io.grpc.stub.StreamObserver;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ElectionType;
@@ -11,6 +12,8 @@ import io.millrace.core.routing.v1.PartitionMessages;
 import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.storage.TopicPartition;
+import io.millrace.v1.AlterReplicaLogDirsRequest;
+import io.millrace.v1.AlterReplicaLogDirsResponse;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;
 import io.millrace.v1.ChangeReplicationFactorRequest;
@@ -26,6 +29,7 @@ import io.millrace.v1.ReassignResponse;
 import io.millrace.v1.ReplicaServiceGrpc;
 import io.millrace.v1.UnregisterBrokerRequest;
 import io.millrace.v1.UnregisterBrokerResponse;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -117,6 +121,23 @@ public final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplB
             var response = DescribeLogDirsResponse.newBuilder().setBrokerId(nodeId);
             directories.forEach(directory -> response.addLogDirs(ReplicaMessages.logDir(directory, isWanted)));
             return response.build();
+        });
+    }
+
+    @Override
+    public void alterReplicaLogDirs(
+            AlterReplicaLogDirsRequest request, StreamObserver<AlterReplicaLogDirsResponse> responses) {
+        List<LogDirAdmin.ReplicaDirectory> wanted = request.getReplicasList().stream()
+                .map(each -> new LogDirAdmin.ReplicaDirectory(
+                        new TopicPartition(each.getTopic(), each.getPartition()),
+                        each.getLogDir().isEmpty() ? null : each.getLogDir()))
+                .toList();
+        calls.answer(responses, call -> call.onLoop(logDirs.alter(call.permissions(), wanted)), results -> {
+            var byName = new HashMap<TopicPartition, Outcome<Done>>();
+            results.forEach((each, result) -> byName.put(each.replica(), result));
+            return AlterReplicaLogDirsResponse.newBuilder()
+                    .addAllResults(ReplicaMessages.results(byName))
+                    .build();
         });
     }
 

@@ -181,7 +181,7 @@ class GrpcPeerTransportTest {
         var endpoints = Map.of("PLAINTEXT", new Address("127.0.0.1", port));
         var registration =
                 new BrokerRegistration(2, new UUID(0, 1), Set.of(), null, endpoints, "PLAINTEXT", 1, 0, false, 1);
-        return new RegisteredBroker(registration, 1, RegisteredBroker.State.ACTIVE, false);
+        return new RegisteredBroker(registration, 1, RegisteredBroker.State.ACTIVE, false, false);
     }
 
     private static <Q, R> Arrival<Q, R> arrival(Q request, StreamObserver<R> responses) {

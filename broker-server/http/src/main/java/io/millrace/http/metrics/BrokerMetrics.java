@@ -14,6 +14,7 @@ import io.millrace.core.health.PartitionHealth;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.logdirs.LogDirStatus;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.AuthenticationCounts;
 import io.millrace.core.security.Permissions;
@@ -90,6 +91,7 @@ public final class BrokerMetrics {
                 "Shards that have made no progress for seconds. The broker is fenced meanwhile.",
                 metadata.stuckShards());
         addScrub(scrape, health.scrubStatus());
+        addLogDirs(scrape, health.logDirStatus());
         addMemory(scrape);
         if (isImageCurrent) {
             addPartitions(scrape, metadata.image());
@@ -151,6 +153,15 @@ public final class BrokerMetrics {
         }
         throttles.counts().forEach((limit, count) -> counts.put(Labels.of("limit", limit), count));
         scrape.counters("throttled", "Requests and connections that a limit has delayed or refused.", counts);
+    }
+
+    private static void addLogDirs(ScrapeBuilder scrape, LogDirStatus status) {
+        scrape.gauge(
+                "future_replicas", "Replicas that are being moved between log directories.", status.futureReplicas());
+        scrape.gauge("future_replica_max_lag", "Offsets that the furthest behind of them has yet to copy.", (double)
+                status.maxOffsetLag());
+        scrape.counter("log_dir_moved_bytes", "Bytes copied between log directories.", (double) status.copiedBytes());
+        scrape.gauge("cordoned_log_dirs", "Log directories that take no new replicas.", status.cordonedDirectories());
     }
 
     private static void addScrub(ScrapeBuilder scrape, ScrubStatus scrub) {

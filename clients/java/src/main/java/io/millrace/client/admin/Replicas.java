@@ -5,6 +5,8 @@ import static io.millrace.client.internal.ClientFutures.offLoop;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.ClusterClient;
 import io.millrace.client.internal.OffsetMessages;
+import io.millrace.v1.AlterReplicaLogDirsRequest;
+import io.millrace.v1.AlterReplicaLogDirsResponse;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;
 import io.millrace.v1.ChangeReplicationFactorRequest;
@@ -29,7 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Reassigns partitions, elects leaders, and describes log directories. Lists are sorted by topic and partition. */
+/** Reassigns partitions, elects leaders, and manages log directories. Lists are sorted by topic and partition. */
 public final class Replicas {
     private final ClusterClient link;
 
@@ -102,6 +104,21 @@ public final class Replicas {
         var request = DescribeLogDirsRequest.newBuilder().addAllTopics(topics);
         return offLoop(link.callAt(brokerId, ReplicaServiceGrpc.getDescribeLogDirsMethod(), request.build())
                 .thenApply(DescribeLogDirsResponse::getLogDirsList));
+    }
+
+    /**
+     * Starts to move a broker's replicas to these of its log directories. {@link #logDirs} shows a future replica until
+     * its move ends. The present directory cancels a move, and an empty path lets the broker choose. A replica that is
+     * yet to arrive gets the refusal REPLICA_NOT_AVAILABLE, and is created in its directory later.
+     */
+    public CompletableFuture<List<PartitionResult>> alterLogDirs(int brokerId, Map<TopicPartition, String> logDirs) {
+        var request = AlterReplicaLogDirsRequest.newBuilder();
+        logDirs.forEach((partition, path) -> request.addReplicasBuilder()
+                .setTopic(partition.topic())
+                .setPartition(partition.partition())
+                .setLogDir(path));
+        return offLoop(link.callAt(brokerId, ReplicaServiceGrpc.getAlterReplicaLogDirsMethod(), request.build())
+                .thenApply(AlterReplicaLogDirsResponse::getResultsList));
     }
 
     /** Removes a broker's registration. Fails with BROKER_ID_NOT_REGISTERED if there is none. */

@@ -79,6 +79,20 @@ final class DeletedDirs {
 
     /** Deletes the files. A subdirectory was not made by the broker, so it stays, and its parent with it. */
     void empty(Path deletedDir) throws IOException {
+        if (deleteFilesIn(deletedDir)) {
+            emptied.add(deletedDir);
+        }
+    }
+
+    /** Deletes a directory that no checkpoint lists, such as a future replica's. */
+    void deleteNow(Path unlisted) throws IOException {
+        if (disk.exists(unlisted) && deleteFilesIn(unlisted)) {
+            disk.delete(unlisted);
+            disk.sync(directory);
+        }
+    }
+
+    private boolean deleteFilesIn(Path deletedDir) throws IOException {
         boolean isEmpty = true;
         for (String name : disk.list(deletedDir)) {
             if (disk.isDirectory(deletedDir.resolve(name))) {
@@ -87,8 +101,6 @@ final class DeletedDirs {
                 disk.delete(deletedDir.resolve(name));
             }
         }
-        if (isEmpty) {
-            emptied.add(deletedDir);
-        }
+        return isEmpty;
     }
 }

@@ -10,7 +10,9 @@ import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.DelayedDeletions;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.DiskFiles;
+import io.millrace.storage.io.LogDirSpace;
 import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.io.RelocatableDisk;
 import io.millrace.storage.segment.LogResources;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -165,11 +167,10 @@ final class LogDirectory {
                         entry.topicId());
                 shutdownFiles.tailTrimmed();
             }
-            PartitionLog log =
-                    newLog(partition, LogRecovery.recover(resources, partitionDirectory, null, shutdownFiles));
+            PartitionLog log = newLog(partition, (own, files) -> LogRecovery.recover(own, files, null, shutdownFiles));
             return register(partition, log, entry == null ? idInDirectory : null);
         }
-        PartitionLog log = newLog(partition, LogRecovery.recover(resources, partitionDirectory, entry, shutdownFiles));
+        PartitionLog log = newLog(partition, (own, files) -> LogRecovery.recover(own, files, entry, shutdownFiles));
         if (idInDirectory == null && cleanShutdownEpoch >= 0 && log.endOffset() > entry.flushPoint()) {
             shutdownFiles.dataLost(
                     partitionDirectory.path() + " has no topic id, and is longer than the log that was closed there");
@@ -215,14 +216,16 @@ final class LogDirectory {
             disk.delete(partitionDirectory.path());
             throw e;
         }
-        return register(
-                partition, newLog(partition, LogContents.empty(resources, partitionDirectoryOf(partition))), topicId);
+        return register(partition, newLog(partition, LogContents::empty), topicId);
     }
 
     /** Deletes a log. A log whose topic id is unknown is only set aside. */
     void remove(TopicPartition partition, PartitionLog log) throws IOException {
         log.abandon("it is deleted");
-        if (health.hasFailed()) {
+        // A log whose move failed at its commit has no directory by this name. The next start sorts its files out.
+        boolean isMissing = !disk.exists(partitionDirectoryOf(partition).path());
+        if (health.hasFailed() || isMissing) {
+            health.check(null);
             forget(partition);
             return;
         }
@@ -252,7 +255,7 @@ final class LogDirectory {
         deletedDirs.empty(deletedDir);
     }
 
-    private void forget(TopicPartition partition) {
+    void forget(TopicPartition partition) {
         logs.remove(partition);
         inherited.remove(partition);
     }
@@ -269,7 +272,10 @@ final class LogDirectory {
             disk.delete(partitionDirectory);
             return;
         }
-        String name = partition.toString();
+        setAside(partitionDirectory, partition.toString());
+    }
+
+    void setAside(Path partitionDirectory, String name) throws IOException {
         Path target = DiskFiles.unusedName(
                 disk, path, name.substring(0, Math.min(name.length(), MAX_STRAY_STEM_CHARS)), ".stray");
         LOG.warn("Setting {} aside as {}, since it is not known to belong to any topic", partitionDirectory, target);
@@ -308,12 +314,42 @@ final class LogDirectory {
         }
     }
 
-    private PartitionLog newLog(TopicPartition partition, LogContents contents) {
-        return new PartitionLog(
-                resources,
-                partitionDirectoryOf(partition),
-                contents,
-                offset -> lowerRecordedOffsets(partition, offset));
+    private interface Loader {
+        LogContents load(LogResources resources, PartitionDirectory directory) throws IOException;
+    }
+
+    private PartitionLog newLog(TopicPartition partition, Loader loader) throws IOException {
+        Path home = partitionDirectoryOf(partition).path();
+        var ownDisk = new RelocatableDisk(disk, home, logDirSpace());
+        LogResources own = resources.on(ownDisk);
+        var files = new PartitionDirectory(ownDisk, home);
+        return new PartitionLog(own, ownDisk, files, loader.load(own, files), checkpointOf(partition));
+    }
+
+    PartitionLog.RecordedOffsets checkpointOf(TopicPartition partition) {
+        return offset -> lowerRecordedOffsets(partition, offset);
+    }
+
+    LogDirSpace logDirSpace() {
+        return resources.space().get();
+    }
+
+    DeletedDirs deletedDirs() {
+        return deletedDirs;
+    }
+
+    /** Takes a log that has moved here. */
+    void admit(TopicPartition partition, PartitionLog log) {
+        logs.put(partition, log);
+        inherited.remove(partition);
+    }
+
+    /** At the start: takes the checkpoint entry of a partition whose move here was cut short after its commit. */
+    void inheritFrom(LogDirectory source, TopicPartition partition) {
+        LogDirCheckpoint.Entry entry = source.inherited.remove(partition);
+        if (entry != null) {
+            inherited.put(partition, entry);
+        }
     }
 
     private PartitionLog register(TopicPartition partition, PartitionLog log, @Nullable UUID topicId) {

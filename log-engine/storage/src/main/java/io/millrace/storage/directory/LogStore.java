@@ -9,6 +9,7 @@ import io.millrace.storage.io.DelayedDeletions;
 import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.FreeSpaceGuard;
 import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.LogDirSpace;
 import io.millrace.storage.producer.ProducerMemory;
 import io.millrace.storage.segment.IndexCache;
 import io.millrace.storage.segment.LogResources;
@@ -45,10 +46,16 @@ public final class LogStore {
     private final List<LogDirectory> directories;
     private final List<TopicPartition> found;
     private final LogDirAssignments assignments;
+    private final LogMoves moves;
     private final List<Object> locks =
             Stream.generate(Object::new).limit(LOCK_STRIPES).toList();
 
-    private LogStore(Map<Path, DirectoryHealth> health, List<LogDirectory> directories, LogDirAssignments assignments) {
+    private LogStore(
+            Map<Path, DirectoryHealth> health,
+            List<LogDirectory> directories,
+            LogDirAssignments assignments,
+            LogMoves moves) {
+        this.moves = moves;
         this.health = health;
         this.directories = directories;
         this.found = assignments.partitions();
@@ -97,14 +104,8 @@ public final class LogStore {
                 own.fail(requireNonNull(unusable.get(path)));
             }
             unlessFailed(own, () -> {
-                var resources = new LogResources(
-                        disk,
-                        clock,
-                        openFiles,
-                        indexes,
-                        producerMemory,
-                        new FreeSpaceGuard(disk, path),
-                        new DelayedDeletions(disk, path, clock));
+                var space = new LogDirSpace(new FreeSpaceGuard(disk, path), new DelayedDeletions(disk, path, clock));
+                var resources = new LogResources(disk, clock, openFiles, indexes, producerMemory, () -> space);
                 var directory = new LogDirectory(resources, path, own);
                 partitionsByDirectory.put(directory, directory.findPartitions());
             });
@@ -112,10 +113,30 @@ public final class LogStore {
         if (partitionsByDirectory.isEmpty()) {
             throw requireNonNull(health.get(paths.get(0))).failure().join();
         }
+        boolean isComplete = partitionsByDirectory.size() == paths.size();
+        Map<TopicPartition, Path> interrupted = new LogMoveRecovery(partitionsByDirectory, isComplete).run();
+        LogDirAssignments assignments = assignDirectories(partitionsByDirectory, isComplete);
+        List<LogDirectory> directories = List.copyOf(partitionsByDirectory.keySet());
         return new LogStore(
-                health,
-                List.copyOf(partitionsByDirectory.keySet()),
-                assignDirectories(partitionsByDirectory, partitionsByDirectory.size() == paths.size()));
+                health, directories, assignments, new LogMoves(directories, assignments, interrupted, clock));
+    }
+
+    /** How many partitions a log directory holds, whether or not their logs are open. */
+    public int countIn(Path directory) {
+        return assignments.countIn(directory);
+    }
+
+    public LogMoves moves() {
+        return moves;
+    }
+
+    /** New replicas go to these log directories only if all others have failed or are cordoned too (KIP-1066). */
+    public void setCordoned(Set<Path> paths) {
+        assignments.setCordoned(paths);
+    }
+
+    public boolean isCordoned(Path directory) {
+        return assignments.isCordoned(directory);
     }
 
     /** The broker epoch of the last run if it shut down cleanly in every directory, else -1 (KIP-966). */
@@ -244,6 +265,7 @@ public final class LogStore {
                 }
             }
             log.configure(settings);
+            moves.resume(partition, log);
             return log;
         }
     }
@@ -251,6 +273,7 @@ public final class LogStore {
     /** Does nothing if there is no such log. Needs no free space, and leases stay valid. */
     public void delete(TopicPartition partition) throws IOException {
         synchronized (lockOf(partition)) {
+            moves.onDelete(partition);
             PartitionLog log = recovered(partition);
             if (log == null) {
                 assignments.remove(partition);
@@ -373,14 +396,18 @@ public final class LogStore {
     }
 
     private PartitionLog create(TopicPartition partition, UUID topicId) throws IOException {
-        LogDirectory logDir = assignments.putInEmptiest(partition);
+        LogDirectory preferred = assignments.putInPreferred(partition);
+        LogDirectory logDir = preferred != null ? preferred : assignments.putInEmptiest(partition);
+        PartitionLog log;
         try {
-            return logDir.create(partition, topicId, hasFailedDirectory());
+            log = logDir.create(partition, topicId, hasFailedDirectory());
         } catch (IOException e) {
             assignments.remove(partition);
             logDir.health().check(e);
             throw e;
         }
+        log.flags().setPinned(preferred != null);
+        return log;
     }
 
     /** Swallows an error that shows the log directory to have failed, since {@link DirectoryHealth} reports that. */

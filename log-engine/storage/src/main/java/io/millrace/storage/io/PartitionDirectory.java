@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names of one partition's files, and its topic id file. */
-public record PartitionDirectory(Disk disk, Path path) {
+public final class PartitionDirectory {
     public static final String SEGMENT = ".log";
     public static final String INDEX = ".index";
     public static final String SNAPSHOT = ".snapshot";
@@ -22,11 +22,50 @@ public record PartitionDirectory(Disk disk, Path path) {
     public static final String USED = ".used";
     public static final String PURGED = ".purged";
     public static final String SOLE_COPY = "sole-copy";
+    public static final String PINNED = "pinned";
+
+    /** In a future replica: the name that its directory is to get. */
+    public static final String FUTURE_NAME = "future.name";
+
     private static final String TOPIC = ".topic";
     private static final Pattern TOPIC_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\\" + TOPIC);
     private static final String SUPERSEDES = "supersedes";
     private static final int OFFSET_DIGITS = 20;
     private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
+
+    private final Disk disk;
+    private volatile Path path;
+
+    public PartitionDirectory(Disk disk, Path path) {
+        this.disk = disk;
+        this.path = path;
+    }
+
+    public Disk disk() {
+        return disk;
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** The log has moved to another log directory. */
+    public void relocate(Path newPath) {
+        path = newPath;
+    }
+
+    /** Whether a file is part of a log, but neither a segment nor the draft of one. */
+    public static boolean isSideFile(String name) {
+        return !name.endsWith(SEGMENT)
+                && !name.endsWith(".tmp")
+                && !name.endsWith(DelayedDeletions.SUFFIX)
+                && !name.equals(FUTURE_NAME);
+    }
+
+    /** Whether a file is one of the empty ones that an append may create or delete. */
+    public static boolean isChangedByAppends(String name) {
+        return name.equals(SOLE_COPY) || name.endsWith(TOPIC);
+    }
 
     /** The offset that a segment, an index or a snapshot is named after. */
     public static OptionalLong offsetInName(Path file) {

@@ -4,6 +4,8 @@ import io.millrace.storage.io.DiskFile;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,6 +20,9 @@ public final class SegmentFile {
     private final LogResources resources;
     private volatile Path path;
     private @Nullable DiskFile handle;
+    /** Handles from before the log moved, which a {@link Use} may still be reading. */
+    private List<DiskFile> formerHandles = List.of();
+
     private int users;
     private int leases;
     private int leasedEnd;
@@ -57,6 +62,17 @@ public final class SegmentFile {
     synchronized void moveTo(Path target) throws IOException {
         resources.disk().move(path, target);
         path = target;
+    }
+
+    /** The log has moved to another log directory, so later uses open the copy there. Leases stay valid. */
+    public synchronized void reopenIn(Path directory) {
+        path = directory.resolve(path.getFileName());
+        if (handle != null) {
+            formerHandles =
+                    Stream.concat(formerHandles.stream(), Stream.of(handle)).toList();
+            handle = null;
+            closeIfDue();
+        }
     }
 
     public Use use() throws IOException {
@@ -155,13 +171,21 @@ public final class SegmentFile {
 
     /** Under the lock: closing trims reserved space, which must not overlap with appends through a new handle. */
     private void closeIfDue() {
+        if (!formerHandles.isEmpty() && users == leases) {
+            formerHandles.forEach(this::close);
+            formerHandles = List.of();
+        }
         if (shouldClose && users == 0 && handle != null) {
-            try {
-                handle.close();
-            } catch (IOException e) {
-                LOG.warn("Cannot close {}: {}", path, e.toString());
-            }
+            close(handle);
             handle = null;
+        }
+    }
+
+    private void close(DiskFile opened) {
+        try {
+            opened.close();
+        } catch (IOException e) {
+            LOG.warn("Cannot close {}: {}", path, e.toString());
         }
     }
 }

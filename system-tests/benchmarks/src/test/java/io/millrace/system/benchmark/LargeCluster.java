@@ -220,7 +220,7 @@ final class LargeCluster {
                 2,
                 false,
                 0);
-        return new RegisteredBroker(registration, id, state, false);
+        return new RegisteredBroker(registration, id, state, false, false);
     }
 
     /** Every replica has a size and traffic. Broker 0 has by far the most readers. */

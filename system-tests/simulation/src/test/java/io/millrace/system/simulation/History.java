@@ -25,6 +25,8 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         SINGLE_REPLICA,
         /** Forwarded writes and server-side consumers. */
         ROUTED_CLIENTS,
+        /** Replicas move between log directories. */
+        LOG_DIR_MOVES,
         /** A fourth broker, and a controller that balances and repairs within seconds. */
         REASSIGNMENTS
     }
@@ -39,9 +41,10 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
     /** Throws if an invariant is broken or the cluster does not recover. Returns the number of events. */
     long run() {
         boolean syncs = features.contains(Feature.FSYNC);
-        // An upgrade is open at first, except for the one workload whose small segments need level 2.
-        FinalizedFeatures levels =
-                features.contains(Feature.SINGLE_REPLICA) ? FinalizedFeatures.NEWEST : FinalizedFeatures.UNSTORED;
+        // An upgrade is open at first, except for the workloads that need level 2.
+        FinalizedFeatures levels = features.contains(Feature.SINGLE_REPLICA) || features.contains(Feature.LOG_DIR_MOVES)
+                ? FinalizedFeatures.NEWEST
+                : FinalizedFeatures.UNSTORED;
         var cluster = features.contains(Feature.REASSIGNMENTS)
                 ? SimCluster.withSpare(seed, syncs, levels)
                 : new SimCluster(seed, syncs, levels);
@@ -56,6 +59,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
                 case COMPACTION -> workloads.add(new SimCompactedTopic(cluster));
                 case SINGLE_REPLICA -> workloads.add(new SimSingleReplicaTopic(cluster));
                 case ROUTED_CLIENTS -> workloads.add(new SimRoutedClients(cluster));
+                case LOG_DIR_MOVES -> workloads.add(new SimLogDirMover(cluster));
                 case TOPIC_DELETION -> workloads.add(new SimRecreatedTopic(cluster));
             }
         }

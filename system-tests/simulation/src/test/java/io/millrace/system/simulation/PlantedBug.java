@@ -49,6 +49,7 @@ enum PlantedBug {
     REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
     SERVING_UNCOMMITTED_RECORDS_AT_A_FOLLOWER(
             "replication/Follower", "return log.highWatermark();", "return log.endOffset();"),
+    SWITCHING_TO_AN_UNSYNCED_FUTURE_REPLICA("storage/LogCopy", "future.disk().sync(file);", ""),
     SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false"),
     REPEATING_A_FORWARDED_WRITE_WITHOUT_A_SEQUENCE("core/routing/LeaderRouter", " && write.isIdempotent()", ""),
     TAKING_NO_ANSWER_FOR_NOT_WRITTEN("core/call/ErrorKind", "kind == UNKNOWN || ", ""),

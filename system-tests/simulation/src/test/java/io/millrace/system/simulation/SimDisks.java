@@ -4,6 +4,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.storage.SimulatedDisk;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.PartitionDirectory;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -139,6 +140,25 @@ final class SimDisks {
             }
         }
         return files;
+    }
+
+    /** The names in every log directory that can be read. */
+    List<String> directories() {
+        var names = new ArrayList<String>();
+        for (Path directory : DIRECTORIES) {
+            try {
+                names.addAll(disk.exists(directory) ? disk.list(directory) : List.of());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return names;
+    }
+
+    /** Whether that partition was created again while a log directory had failed, which may hold an older copy. */
+    boolean isSuperseding(String name) {
+        return DIRECTORIES.stream()
+                .anyMatch(directory -> new PartitionDirectory(disk, directory.resolve(name)).supersedes());
     }
 
     List<Path> segments(TopicPartition partition) {

@@ -1,7 +1,9 @@
 package io.millrace.kafka.apis.admin;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.LogDirAdmin;
@@ -72,8 +74,9 @@ public final class LogDirHandlers {
     }
 
     private static AlterReplicaLogDirPartitionResult result(
-            ReplicaDirectory wanted, Outcome<Map<ReplicaDirectory, ErrorCode>> outcome) {
-        ErrorCode error = outcome.orElse(Map.of()).getOrDefault(wanted, outcome.error());
+            ReplicaDirectory wanted, Outcome<Map<ReplicaDirectory, Outcome<Done>>> outcome) {
+        ErrorCode error =
+                outcome.flatMap(results -> requireNonNull(results.get(wanted))).error();
         return new AlterReplicaLogDirPartitionResult()
                 .partitionIndex(wanted.replica().partition())
                 .errorCode(error.kafkaCode());
@@ -99,6 +102,7 @@ public final class LogDirHandlers {
         DiskSpace space = directory.space().value();
         return result.totalBytes(space.totalBytes())
                 .usableBytes(space.usableBytes())
+                .isCordoned(directory.isCordoned())
                 .topics(ByTopic.items(
                         directory.replicas().stream().filter(replica -> isWanted.test(replica.name())),
                         replica -> replica.name().topic(),
@@ -113,6 +117,7 @@ public final class LogDirHandlers {
         return new DescribeLogDirsPartition()
                 .partitionIndex(replica.name().partition())
                 .partitionSize(replica.sizeBytes())
-                .offsetLag(replica.offsetLag());
+                .offsetLag(replica.offsetLag())
+                .isFutureKey(replica.isFuture());
     }
 }

@@ -1,0 +1,9 @@
+package io.millrace.core.logdirs;
+
+/**
+ * A broker's moves between log directories, and its cordons.
+ *
+ * @param maxOffsetLag that of the future replica which is furthest behind
+ * @param copiedBytes since the start
+ */
+public record LogDirStatus(int futureReplicas, long maxOffsetLag, long copiedBytes, int cordonedDirectories) {}
