@@ -27,7 +27,10 @@ public final class ListenerSecurity {
         this.name = name;
         SecurityProtocol protocol = requireNonNull(config.protocols().get(name));
         try {
-            rules = new PrincipalRules(protocol.hasTls() ? config.get(SecuritySettings.PRINCIPAL_RULES, name) : SecuritySettings.PRINCIPAL_RULES.defaultValue());
+            rules = new PrincipalRules(
+                    protocol.hasTls()
+                            ? config.get(SecuritySettings.PRINCIPAL_RULES, name)
+                            : SecuritySettings.PRINCIPAL_RULES.defaultValue());
         } catch (IllegalArgumentException e) {
             throw new InvalidSettingException(config.hideSecretsIn(
                     config.propertiesOf(name).nameOf(SecuritySettings.PRINCIPAL_RULES.key()) + " " + e.getMessage()));

@@ -1,21 +1,20 @@
 package io.millrace.core.settings;
-import java.util.Locale;
-import io.millrace.core.settings.types.InvalidSettingException;
-import java.nio.charset.StandardCharsets;
-import java.io.InputStream;
-import java.util.stream.Stream;
-import java.io.IOException;
-import java.util.Map;
-import org.junit.jupiter.api.Test;
-import java.util.List;
 
 import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.millrace.core.settings.types.ConfigEdit;
-import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ConfigResource;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** Holds every setting of Kafka to the rule: it is honoured, or cannot matter, or else it is named at the start. */
 class KafkaCatalogueTest {
@@ -37,18 +36,22 @@ class KafkaCatalogueTest {
 
         boolean isHonoured() {
             return switch (resource) {
-                case "broker" -> (NodeKeys.find(key) != null && !KeysWithoutEffect.has(key)) || key.equals("config.providers");
-                case "topic" -> TopicSettings.all().stream().anyMatch(each -> each.key().equals(key) && each.hasEffect());
+                case "broker" ->
+                    (NodeKeys.find(key) != null && !KeysWithoutEffect.has(key)) || key.equals("config.providers");
+                case "topic" ->
+                    TopicSettings.all().stream().anyMatch(each -> each.key().equals(key) && each.hasEffect());
                 default -> GroupScope.has(key);
             };
         }
 
         boolean cannotMatter() {
-            return KeysWithoutEffect.has(key) && !KeysWithoutEffect.reasonFor(key).canMatter();
+            return KeysWithoutEffect.has(key)
+                    && !KeysWithoutEffect.reasonFor(key).canMatter();
         }
 
         ConfigScope scope() {
-            return ConfigScope.of(new ConfigResource(ConfigResource.Type.valueOf(resource.toUpperCase(Locale.ROOT)), "1"), NODE);
+            return ConfigScope.of(
+                    new ConfigResource(ConfigResource.Type.valueOf(resource.toUpperCase(Locale.ROOT)), "1"), NODE);
         }
     }
 
@@ -62,7 +65,9 @@ class KafkaCatalogueTest {
                     if (setting.cannotMatter()) {
                         assertThat(said).isEmpty();
                     } else {
-                        assertThat(said).contains(setting.key()).doesNotContain("Unknown", "misspelt", "not implemented");
+                        assertThat(said)
+                                .contains(setting.key())
+                                .doesNotContain("Unknown", "misspelt", "not implemented");
                     }
                 });
     }
@@ -75,7 +80,9 @@ class KafkaCatalogueTest {
                     .filter(each -> SecurityKeys.isSecurityKey(each.key()) == stops)
                     .toList();
 
-            assertThat(saidAtStart(settings.stream().map(each -> each.key() + "=" + each.otherValue()).toList()))
+            assertThat(saidAtStart(settings.stream()
+                            .map(each -> each.key() + "=" + each.otherValue())
+                            .toList()))
                     .hasLineCount(1)
                     .startsWith(stops ? "Refused" : "These settings are ignored")
                     .contains(settings.stream().map(KafkaSetting::key).toList());
@@ -85,7 +92,8 @@ class KafkaCatalogueTest {
     @Test
     void kafkasDefaultsWrittenOutDrawNoWarning() throws IOException {
         String[] lines = catalogue().stream()
-                .filter(setting -> setting.resource().equals("broker") && !setting.defaultText().isEmpty())
+                .filter(setting -> setting.resource().equals("broker")
+                        && !setting.defaultText().isEmpty())
                 .filter(setting -> !setting.key().matches("listeners|listener.security.protocol.map"))
                 .map(setting -> setting.key() + "=" + setting.defaultText())
                 .toArray(String[]::new);
@@ -116,27 +124,37 @@ class KafkaCatalogueTest {
         assertThat(catalogue())
                 .filteredOn(setting -> setting.resource().equals("topic") && !setting.isHonoured())
                 .allSatisfy(setting -> assertThat(
-                                catchThrowable(() -> TopicConfig.validate(Map.of(setting.key(), setting.otherValue()))) == null)
+                                catchThrowable(() -> TopicConfig.validate(Map.of(setting.key(), setting.otherValue())))
+                                        == null)
                         .isEqualTo(setting.cannotMatter()));
     }
 
     @Test
     void theFlushSchedulersIntervalIsTheLastDefaultOfFlushMs() {
-        assertThat(configWith("log.flush.scheduler.interval.ms=2000").topicConfig(Map.of()).flushMs()).isEqualTo(2000);
-        assertThat(configWith("log.flush.scheduler.interval.ms=2000", "log.flush.interval.ms=5").topicConfig(Map.of()).flushMs())
+        assertThat(configWith("log.flush.scheduler.interval.ms=2000")
+                        .topicConfig(Map.of())
+                        .flushMs())
+                .isEqualTo(2000);
+        assertThat(configWith("log.flush.scheduler.interval.ms=2000", "log.flush.interval.ms=5")
+                        .topicConfig(Map.of())
+                        .flushMs())
                 .isEqualTo(5);
     }
 
     @Test
     void kafkasAssignorsAreKnownByTheirClassNames() {
-        assertThat(configWith("group.consumer.assignors=org.apache.kafka.coordinator.group.assignor.RangeAssignor,uniform")
+        assertThat(configWith(
+                                "group.consumer.assignors=org.apache.kafka.coordinator.group.assignor.RangeAssignor,uniform")
                         .get(GroupSettings.CONSUMER_ASSIGNORS))
                 .containsExactly("range", "uniform");
     }
 
     private static String saidAtStart(List<String> lines) {
         try {
-            return String.join("\n", configWith(Stream.concat(SECURED.stream(), lines.stream()).toArray(String[]::new)).warnings());
+            return String.join(
+                    "\n",
+                    configWith(Stream.concat(SECURED.stream(), lines.stream()).toArray(String[]::new))
+                            .warnings());
         } catch (InvalidSettingException e) {
             return "Refused: " + e.getMessage();
         }
