@@ -3,7 +3,6 @@ package io.millrace.grpc.interceptors;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
@@ -97,25 +96,13 @@ public final class QuotaInterceptor implements ServerInterceptor {
 
         Listener<Q> listeningWith(Listener<Q> listener) {
             onRoom = listener::onReady;
-            return new SimpleForwardingServerCallListener<>(listener) {
+            return new CallEndListener<>(listener, () -> isOver = true) {
                 @Override
                 public void onMessage(Q request) {
                     if (kind == QuotaKind.PRODUCE) {
                         charge(request);
                     }
                     super.onMessage(request);
-                }
-
-                @Override
-                public void onComplete() {
-                    isOver = true;
-                    super.onComplete();
-                }
-
-                @Override
-                public void onCancel() {
-                    isOver = true;
-                    super.onCancel();
                 }
             };
         }

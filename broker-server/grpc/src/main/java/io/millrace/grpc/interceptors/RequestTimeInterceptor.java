@@ -1,7 +1,6 @@
 package io.millrace.grpc.interceptors;
 
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
@@ -80,7 +79,7 @@ public final class RequestTimeInterceptor implements ServerInterceptor {
         }
 
         Listener<Q> listeningWith(Listener<Q> listener) {
-            return new SimpleForwardingServerCallListener<>(listener) {
+            return new CallEndListener<>(listener, () -> isOver = true) {
                 @Override
                 public void onMessage(Q request) {
                     measure(() -> super.onMessage(request));
@@ -89,18 +88,6 @@ public final class RequestTimeInterceptor implements ServerInterceptor {
                 @Override
                 public void onHalfClose() {
                     measure(super::onHalfClose);
-                }
-
-                @Override
-                public void onComplete() {
-                    isOver = true;
-                    super.onComplete();
-                }
-
-                @Override
-                public void onCancel() {
-                    isOver = true;
-                    super.onCancel();
                 }
             };
         }

@@ -4,8 +4,11 @@ import static io.millrace.system.kafka.KafkaBatches.batch;
 import static io.millrace.system.kafka.KafkaRequests.position;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.client.consumer.Consumer;
+import io.millrace.client.serialization.Serde;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -89,6 +92,19 @@ class LogGuardsTest {
 
         assertThat(wire.call(join, 1, ConsumerGroupHeartbeatResponseData.class).errorCode())
                 .isEqualTo(Errors.UNSUPPORTED_VERSION.code());
+    }
+
+    @Test
+    void theJavaConsumerIsToldWhyItCannotJoin() throws IOException {
+        Map<String, Object> properties = Map.of("bootstrap.servers", NODE.bootstrapServers(), "group.id", "g");
+        try (var consumer = Consumer.builder(Serde.bytes(), Serde.bytes())
+                .properties(properties)
+                .build()) {
+            consumer.subscribe(List.of(wire.create(1).name()));
+
+            assertThatThrownBy(() -> consumer.poll(Duration.ofSeconds(30)))
+                    .hasMessageContaining("group.coordinator.rebalance.protocols");
+        }
     }
 
     /** The cleaner reads the rolled 100 kB twice, which at this rate takes two seconds. */
