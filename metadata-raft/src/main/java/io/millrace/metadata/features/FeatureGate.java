@@ -26,6 +26,8 @@ public enum FeatureGate {
     /** A controller of release 0.1.0 would erase the mark from the broker's registration. */
     CORDONED_BROKERS("Placing no replicas on a broker whose log directories are all cordoned", FeatureLevel.V2),
 
+    /** A coordinator of release 0.1.0 would match no topic with it. */
+    LARGE_PATTERNS("A subscription pattern with so many repeats or alternatives", FeatureLevel.V2),
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.common.ErrorCode;
 import io.millrace.core.coordinator.InMemoryCoordinatorLog;
 import io.millrace.core.groups.classic.ClassicGroups;
+import io.millrace.core.groups.common.ClientInfo;
 import io.millrace.core.groups.common.GroupState;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerGroups;
@@ -112,5 +113,24 @@ class ConsumerGroupRulesTest {
 
         assertThat(full.heartbeat("a", 0, Set.of()).error()).isEqualTo(ErrorCode.GROUP_MAX_SIZE_REACHED);
         assertThat(full.log.usedBytes()).isZero();
+    }
+
+    @Test
+    void aPatternThatTheReleaseBeforeCannotMatchWaitsForTheUpgradeToBeFinalized() {
+        var join = new ConsumerHeartbeat(
+                new MemberIdentity("a", null, 0),
+                new ClientInfo("client", "host"),
+                null,
+                1000,
+                null,
+                "[a-z0-9._-]{1,249}",
+                null,
+                Set.of(),
+                null);
+
+        assertThat(group.heartbeat(join).error()).isEqualTo(ErrorCode.INVALID_REGULAR_EXPRESSION);
+        assertThat(group.heartbeat(join).message()).contains("millrace upgrade finalize");
+        group.log.finalizeUpgrade();
+        assertThat(group.heartbeat(join).value().assignment()).hasSameElementsAs(group.partitions);
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.core.groups.consumer;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.groups.classic.ClassicGroupSnapshot;
@@ -19,9 +20,13 @@ public final class ConsumerGroups {
 
     /** ConsumerGroupHeartbeat. The first member to join creates the group, or upgrades a classic one with its members. */
     public static Outcome<HeartbeatResult> heartbeat(GroupTable groups, String id, ConsumerHeartbeat heartbeat) {
-        return groups.get(id, ConsumerGroup.class)
-                .map(Outcome::ok)
-                .orElseGet(() -> create(groups, id, heartbeat))
+        String pattern = heartbeat.pattern();
+        Outcome<Done> allowed = pattern == null
+                ? Done.OK
+                : RegexLevel.check(pattern, groups.log().image().features());
+        return allowed.flatMap(done -> groups.get(id, ConsumerGroup.class)
+                        .map(Outcome::ok)
+                        .orElseGet(() -> create(groups, id, heartbeat)))
                 .flatMap(group -> group.heartbeat(heartbeat));
     }
 
