@@ -1,12 +1,10 @@
 package io.millrace.core.settings;
 
-import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.settings.types.ConfigEntry.Source;
 import io.millrace.core.settings.types.ConfigEntry.Synonym;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +32,7 @@ record ConfigLayers(Map<String, String> broker, Map<String, String> cluster, Set
             add(found, name, broker.get(name), Source.BROKER);
             add(found, name, cluster.get(name), Source.CLUSTER);
             String inFile = file.texts().get(name);
-            boolean isBoolean = key != null && key.type().kind() == ConfigEntry.DataType.BOOLEAN;
-            add(found, name, inFile != null && isBoolean ? inFile.toLowerCase(Locale.ROOT) : inFile, Source.FILE);
+            add(found, name, inFile == null || key == null ? inFile : key.described(inFile), Source.FILE);
             add(found, name, key == null ? null : key.defaultText(), Source.DEFAULT);
         }
         return found;

@@ -71,6 +71,18 @@ class ConfigScopeTest {
     }
 
     @Test
+    void numbersAndListsAreDescribedAsKafkaSpellsThem() {
+        for (String[] each : List.of(
+                new String[] {"log.retention.hours", "+0100", "100"},
+                new String[] {"log.cleaner.min.cleanable.ratio", ".50", "0.5"},
+                new String[] {"log.cleanup.policy", "delete , compact", "delete,compact"})) {
+            assertThat(entry(configWith(each[0] + "=" + each[1]), BROKER, Map.of(), each[0])
+                            .value())
+                    .isEqualTo(each[2]);
+        }
+    }
+
+    @Test
     void aBooleanIsDescribedInLowerCase() {
         assertThat(entry(configWith("delete.topic.enable=True"), BROKER, Map.of(), "delete.topic.enable")
                         .value())
