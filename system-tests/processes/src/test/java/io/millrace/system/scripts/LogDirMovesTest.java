@@ -169,9 +169,7 @@ class LogDirMovesTest extends ScriptFixture {
                 .contains("is empty and cordoned; 2 replicas moved");
         assertThat(describe(first).replicaInfos()).hasSize(4);
 
-        cluster.stop(1);
-        Files.move(second, directory.resolve("removed"));
-        cluster.start();
+        restart();
         for (int partition = 0; partition < 4; partition++) {
             assertThat(clients.read("t", partition)).isEqualTo(VALUES);
         }

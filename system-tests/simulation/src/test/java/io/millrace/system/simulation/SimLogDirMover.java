@@ -12,7 +12,7 @@ import java.util.Random;
 
 /**
  * Keeps moving replicas between their brokers' log directories, which cancels some moves too. No partition may ever have
- * two directories on a broker, and in the end nothing of a move may be left.
+ * two logs on a broker, and in the end nothing of a move may be left.
  */
 final class SimLogDirMover implements Workload {
     private final SimCluster cluster;
@@ -28,11 +28,16 @@ final class SimLogDirMover implements Workload {
     @Override
     public void check() {
         for (SimBroker broker : cluster.brokers) {
-            assertThat(broker.disks().directories())
-                    .filteredOn(name -> TopicPartition.ofDirectory(name) != null)
-                    .filteredOn(name -> !broker.disks().isSuperseding(name))
-                    .as("the partition directories of broker %d", broker.id)
-                    .doesNotHaveDuplicates();
+            for (String name : broker.disks().directories()) {
+                TopicPartition partition = TopicPartition.ofDirectory(name);
+                if (partition != null && !broker.disks().isSuperseding(name)) {
+                    assertThat(broker.disks().segments(partition).stream()
+                                    .map(Path::getParent)
+                                    .distinct())
+                            .as("the logs of %s on broker %d", name, broker.id)
+                            .hasSizeLessThan(2);
+                }
+            }
         }
     }
 
