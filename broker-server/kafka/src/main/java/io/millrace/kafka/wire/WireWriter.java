@@ -23,7 +23,7 @@ public final class WireWriter {
     private final ErrorListener errors;
     private final List<Splice> splices = new ArrayList<>();
     private long splicedBytes;
-    private int minThrottleMs;
+    private int minThrottleMs = Integer.MIN_VALUE;
 
     /** {@code buffer} must be empty. It stays the caller's to release, unless {@link #finish} returns. */
     public WireWriter(ByteBuf buffer) {
