@@ -7,6 +7,7 @@ import io.millrace.core.logging.OmittedLines;
 import io.millrace.core.logging.RequestSource;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -88,9 +89,11 @@ public final class AuditLog {
     /** Writes the counts and folded changes that wait for their timers. Call it when a node stops. */
     public static void flush() {
         FOLDED.flush();
-        AUTHENTICATIONS.omitted().flush();
-        AUTHORIZATIONS.omitted().flush();
-        FAILED_CHANGES.omitted().flush();
+        for (RefusalLimit limit : List.of(AUTHENTICATIONS, AUTHORIZATIONS, FAILED_CHANGES)) {
+            limit.omitted().flush();
+            // The next node in this process must not start with a spent budget.
+            limit.budget().beginPeriod();
+        }
         REPEATED_COMMITS.flush();
     }
 

@@ -36,12 +36,15 @@ public final class LineBudget {
         periodStartNs = clockNs.getAsLong();
     }
 
+    public synchronized void beginPeriod() {
+        periodStartNs = clockNs.getAsLong();
+        writtenByKey.clear();
+        written = 0;
+    }
+
     public synchronized Verdict take(String key) {
-        long nowNs = clockNs.getAsLong();
-        if (nowNs - periodStartNs >= periodNs) {
-            periodStartNs = nowNs;
-            writtenByKey.clear();
-            written = 0;
+        if (clockNs.getAsLong() - periodStartNs >= periodNs) {
+            beginPeriod();
         }
         if (writtenByKey.getOrDefault(key, 0) >= perKey) {
             return Verdict.KEY_EXHAUSTED;

@@ -18,6 +18,7 @@ final class AuditLines extends AppenderBase<ILoggingEvent> implements AutoClosea
     private final Queue<String> lines = new ConcurrentLinkedQueue<>();
 
     AuditLines() {
+        AuditLog.flush();
         start();
         logger.addAppender(this);
         logger.setAdditive(false);
