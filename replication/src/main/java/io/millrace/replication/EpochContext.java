@@ -54,7 +54,11 @@ record EpochContext(
     }
 
     ReplicaFetcher fetcherFrom(int leaderId) {
-        return shard.fetchers().to(leaderId, name, image());
+        return shard.fetchers().to(leaderId, name);
+    }
+
+    ReplicaFetcher fetcherFrom(int leaderId, int leaderShard) {
+        return shard.fetchers().to(leaderId, leaderShard);
     }
 
     void checkOnShard() {

@@ -30,14 +30,15 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     private final EpochContext context;
     private final Replica replica;
     private final PartitionLog log;
-    private final ReplicaFetcher fetcher;
-    private final long handle;
+
     private final LogStartAdvancer start;
     private final CompactionRunner compaction;
     private final int leaderId;
     private final Repairer repairer;
     private final PurgedOffsetWriter purged;
     private final ReplicaWatchers watchers = new ReplicaWatchers();
+    private ReplicaFetcher fetcher;
+    private long handle;
     private boolean hasHeardFromLeader;
 
     /** The leader has found this log to be a prefix of its own, on a stream that is still open. */
@@ -130,7 +131,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     Progress progress() {
         return Progress.newBuilder()
                 .setHandle(handle)
-                .setHasReaders(context.nowMs() < hasReadersUntilMs)
+                .setHasReaders(!watchers.isEmpty() || context.nowMs() < hasReadersUntilMs)
                 .setLogStartOffset(log.startOffset())
                 .setCleanedOffset(log.compactor().cleanedOffset())
                 .setPurgedOffset(log.flags().purgedOffset())
@@ -143,6 +144,12 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     }
 
     void onPush(Push push) {
+        if (push.hasLeaderShard()) {
+            fetcher.remove(handle);
+            fetcher = context.fetcherFrom(leaderId, push.getLeaderShard());
+            handle = fetcher.add(this);
+            return;
+        }
         if (push.hasDivergence()) {
             truncate(push.getDivergence());
             return;

@@ -11,7 +11,6 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
-import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
@@ -20,13 +19,10 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +31,13 @@ import org.jspecify.annotations.Nullable;
 public final class ReplicaManager {
     private final ReplicationContext context;
     private final List<Shard> shards;
+    private final ShardAssignments assignments;
     private final Scrubber scrubber;
     private final IntegrityStats integrity = new IntegrityStats();
     private ClusterImage image = ClusterImage.EMPTY;
 
-    public ReplicaManager(
-            ReplicationContext context, List<Loop> loops, IntFunction<Dialer<FollowerMessage, LeaderMessage>> dialers) {
+    public ReplicaManager(ReplicationContext context, List<Loop> loops, LeaderDialers dialers) {
+        this.assignments = new ShardAssignments(loops.size());
         this.context = context;
         var compactionQueue = new CompactionQueue();
         var throttle = new ReplicationThrottle(context.brokerId(), context.balancerBytesPerSecond());
@@ -48,21 +45,25 @@ public final class ReplicaManager {
                 new MoveThrottle(loops.get(0), context.moveBytesPerSecond(), context.balancerBytesPerSecond());
         this.shards = IntStream.range(0, loops.size())
                 .mapToObj(i -> new Shard(
-                        context, loops.get(i), dialers.apply(i), compactionQueue, throttle, moveThrottle, integrity))
+                        context,
+                        i,
+                        loops.get(i),
+                        assignments,
+                        dialers,
+                        compactionQueue,
+                        throttle,
+                        moveThrottle,
+                        integrity))
                 .toList();
         this.scrubber = new Scrubber(shards.get(0), this);
     }
 
-    /**
-     * Followers compute this for their leaders, so it is part of the protocol. It goes by name, not topic id, so that
-     * one shard sees both the deletion of a partition directory and its reuse.
-     */
-    static int shardIndex(TopicPartition name, int shardCount) {
-        return Math.floorMod(name.topic().hashCode() + name.partition(), shardCount);
+    public List<Shard> shards() {
+        return shards;
     }
 
     public Shard shardOf(TopicPartition name) {
-        return shards.get(shardIndex(name, shards.size()));
+        return shards.get(assignments.shardOf(name));
     }
 
     /**
@@ -178,9 +179,9 @@ public final class ReplicaManager {
 
     private void deliver(Set<TopicPartition> touched, boolean brokersChanged) {
         ClusterImage newImage = image;
-        Map<Shard, List<TopicPartition>> byShard = touched.stream().collect(Collectors.groupingBy(this::shardOf));
+        List<List<TopicPartition>> byShard = assignments.hold(touched, newImage);
         for (Shard shard : shards) {
-            List<TopicPartition> own = byShard.getOrDefault(shard, List.of());
+            List<TopicPartition> own = byShard.get(shard.index());
             shard.loop().execute(() -> shard.onImage(newImage, own, brokersChanged));
         }
     }

@@ -97,7 +97,14 @@ final class ReplicaSender {
         }
     }
 
-    /** Stops sending a partition, and tells the follower to truncate or restart its log before it fetches again. */
+    /** A follower may name a partition before this broker has given it a shard. */
+    void redirectParked() {
+        if (!parked.isEmpty()) {
+            List.copyOf(parked.values()).forEach(this::redirectIfElsewhere);
+        }
+    }
+
+    /** Stops sending a partition, and tells the follower what to do before it fetches again. */
     void dropWithInstruction(FollowerProgress follower, Push.Builder instruction) {
         drop(follower.handle());
         next.addPushes(instruction.setHandle(follower.handle()));
@@ -152,6 +159,16 @@ final class ReplicaSender {
                 shard.leader(follower.name(), MetadataProtos.uuid(follow.getTopicId()), follow.getLeaderEpoch());
         if (leader.isOk()) {
             offer(leader.value());
+        } else {
+            redirectIfElsewhere(follower);
+        }
+    }
+
+    private void redirectIfElsewhere(FollowerProgress follower) {
+        if (shard.assignments().isOnAnother(follower.name(), shard.index())) {
+            dropWithInstruction(
+                    follower,
+                    Push.newBuilder().setLeaderShard(shard.assignments().shardOf(follower.name())));
         }
     }
 

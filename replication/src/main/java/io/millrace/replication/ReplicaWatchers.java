@@ -11,6 +11,10 @@ final class ReplicaWatchers {
         waiting.add(watcher);
     }
 
+    boolean isEmpty() {
+        return waiting.isEmpty();
+    }
+
     void remove(Runnable watcher) {
         waiting.remove(watcher);
     }

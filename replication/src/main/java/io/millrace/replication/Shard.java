@@ -12,7 +12,6 @@ import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
-import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
@@ -38,7 +37,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Shard {
     private final ReplicationContext context;
+    private final int index;
     private final Loop loop;
+    private final ShardAssignments assignments;
     private final CompactionQueue compactionQueue;
     private final ReplicationThrottle throttle;
     private final MoveThrottle moveThrottle;
@@ -52,8 +53,10 @@ public final class Shard {
 
     Shard(
             ReplicationContext context,
+            int index,
             Loop loop,
-            Dialer<FollowerMessage, LeaderMessage> dialer,
+            ShardAssignments assignments,
+            LeaderDialers dialers,
             CompactionQueue compactionQueue,
             ReplicationThrottle throttle,
             MoveThrottle moveThrottle,
@@ -65,7 +68,9 @@ public final class Shard {
         this.context = context;
         this.loop = loop;
         this.alterPartition = new AlterPartitionBatcher(loop, context.controller());
-        this.fetchers = new ReplicaFetchers(context, loop, dialer);
+        this.index = index;
+        this.assignments = assignments;
+        this.fetchers = new ReplicaFetchers(context, this, dialers);
     }
 
     public Loop loop() {
@@ -136,6 +141,14 @@ public final class Shard {
 
     public ClusterImage image() {
         return image;
+    }
+
+    int index() {
+        return index;
+    }
+
+    ShardAssignments assignments() {
+        return assignments;
     }
 
     int brokerId() {
@@ -227,7 +240,14 @@ public final class Shard {
             return;
         }
         image = newImage;
-        touched.forEach(name -> replicas.computeIfAbsent(name, key -> new Replica(this, key)));
+        for (TopicPartition name : touched) {
+            if (replicas.containsKey(name)) {
+                assignments.release(name);
+            } else {
+                replicas.put(name, new Replica(this, name));
+            }
+        }
+        senders.forEach(ReplicaSender::redirectParked);
         if (brokersChanged) {
             senders.stream()
                     .filter(sender -> !isCurrent(sender.hello()))
@@ -268,7 +288,9 @@ public final class Shard {
     }
 
     void forget(TopicPartition name, Replica replica) {
-        replicas.remove(name, replica);
+        if (replicas.remove(name, replica)) {
+            assignments.release(name);
+        }
     }
 
     /** Called on any thread. */

@@ -4,8 +4,7 @@ import io.millrace.core.peer.PeerTransport;
 import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
-import io.millrace.replication.proto.FollowerMessage;
-import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.replication.LeaderDialers;
 import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.io.Disk;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 
 /**
@@ -39,6 +37,6 @@ public record Environment(
         InstantSource clock,
         Supplier<UUID> newIds,
         Dialer<BrokerMessage, ControllerMessage> controllerDialer,
-        IntFunction<Dialer<FollowerMessage, LeaderMessage>> leaderDialers,
+        LeaderDialers leaderDialers,
         PeerTransport peerTransport,
         Consumer<Throwable> onFatal) {}

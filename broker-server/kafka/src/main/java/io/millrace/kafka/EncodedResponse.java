@@ -6,6 +6,7 @@ import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.wire.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.util.ReferenceCounted;
 import java.util.List;
 
 /**
@@ -14,7 +15,7 @@ import java.util.List;
  * @param pieces empty if nothing is sent
  * @param release runs once, when the pieces have been sent or dropped
  */
-record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesConnection) {
+record EncodedResponse(List<ReferenceCounted> pieces, Runnable release, boolean closesConnection) {
     /**
      * May be called on any thread. Throws {@link ProtocolException} if there is no client memory left for the response.
      */
@@ -27,7 +28,7 @@ record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesCon
         if (response.body() == null) {
             return new EncodedResponse(List.of(), response.release(), response.closesConnection());
         }
-        List<ByteBuf> pieces = context.encode(response, allocator);
+        List<ReferenceCounted> pieces = context.encode(response, allocator, isEncrypted);
         ClientMemory.Charge charge = account.newCharge();
         var encoded = new EncodedResponse(
                 pieces,
@@ -46,20 +47,22 @@ record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesCon
     }
 
     void drop() {
-        pieces.forEach(ByteBuf::release);
+        pieces.forEach(ReferenceCounted::release);
         release.run();
     }
 
     /** Mapped records cost nothing. Netty copies heap records to direct memory, and TLS copies a chunk at a time. */
-    private static long bytesHeldBy(List<ByteBuf> pieces, boolean isEncrypted) {
+    private static long bytesHeldBy(List<ReferenceCounted> pieces, boolean isEncrypted) {
         long copied = 0;
         long all = 0;
-        for (ByteBuf piece : pieces) {
-            all += piece.readableBytes();
-            copied += piece.isDirect() ? 0 : piece.readableBytes();
+        for (ReferenceCounted each : pieces) {
+            if (each instanceof ByteBuf piece) {
+                all += piece.readableBytes();
+                copied += piece.isDirect() ? 0 : piece.readableBytes();
+            }
         }
         // The last piece is the buffer that holds all but the records.
-        return pieces.get(pieces.size() - 1).capacity()
+        return ((ByteBuf) pieces.get(pieces.size() - 1)).capacity()
                 + (isEncrypted ? Math.min(all, 2L * ResponseChunks.CHUNK_BYTES) : 0)
                 + copied;
     }

@@ -3,6 +3,7 @@ package io.millrace.kafka;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.request.FetchState;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.request.SaslState;
@@ -27,10 +28,11 @@ record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<
             ByteBuf frame,
             ApiTable apis,
             SaslState sasl,
+            FetchState fetchState,
             Loop loop,
             BiFunction<KafkaResponse, RequestContext, EncodedResponse> encoder) {
         LoopProgress.step();
-        var context = new RequestContext(frame.nioBuffer(), sasl, loop);
+        var context = new RequestContext(frame.nioBuffer(), sasl, fetchState, loop);
         boolean isDataPath = isProduce(frame) || apiKey(frame) == ApiKey.FETCH.id();
         try {
             return new InFlightRequest(frame, context, apis.dispatch(context).thenApply(response -> {

@@ -4,6 +4,7 @@ import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.logging.RequestLog;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.request.FetchState;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.request.SaslState;
@@ -44,6 +45,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private final Consumer<Throwable> onFatal;
     private final FrameDecoder frameDecoder;
     private final RequestPipeline pipeline = new RequestPipeline();
+    private final FetchState fetchState = new FetchState();
     private final ResponseWriter writer;
     private final DeadlineTimer idleTimer;
     private final long maxIdleMs;
@@ -196,7 +198,10 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     }
 
     private long keptBytes() {
-        return frameDecoder.heldBytes() + pipeline.heldBytes() - pipeline.writingBytes();
+        return frameDecoder.heldBytes()
+                + ClientMemory.HEAP_WEIGHT * fetchState.heapBytes()
+                + pipeline.heldBytes()
+                - pipeline.writingBytes();
     }
 
     private void evict(String reason) {
@@ -208,11 +213,11 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     }
 
     private boolean startNext() {
-        if (state != State.CLOSED && (throttle != null || !channel.isWritable())) {
+        if (state != State.CLOSED && (throttle != null || !writer.hasRoom())) {
             return false;
         }
         InFlightRequest inFlightRequest =
-                pipeline.startNext(frame -> InFlightRequest.start(frame, apis, sasl, loop, this::encode));
+                pipeline.startNext(frame -> InFlightRequest.start(frame, apis, sasl, fetchState, loop, this::encode));
         if (inFlightRequest == null) {
             return false;
         }
@@ -292,6 +297,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private void stopAnswering() {
         state = State.CLOSED;
         pipeline.abandonAllButProduces();
+        fetchState.close();
     }
 
     private void report(Throwable fault) {

@@ -1,5 +1,6 @@
 package io.millrace.kafka;
 
+import io.millrace.kafka.wire.SegmentRegion;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import io.netty.buffer.ByteBuf;
@@ -11,6 +12,7 @@ import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.ChannelProgressivePromise;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.stream.ChunkedWriteHandler;
+import io.netty.util.ReferenceCounted;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +26,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
     private final long maxStallMs;
     private final boolean isEncrypted;
     private int unsentPieces;
+    private int unsentRegions;
     private boolean needsFlush;
 
     ResponseWriter(Channel channel, Loop loop, long maxStallMs) {
@@ -46,7 +49,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
     }
 
     /** {@code afterwards} runs once the socket has taken the last piece, or never will. */
-    void write(List<ByteBuf> pieces, ChannelFutureListener afterwards) {
+    void write(List<ReferenceCounted> pieces, ChannelFutureListener afterwards) {
         if (unsentPieces == 0) {
             stallTimer.set(maxStallMs);
         }
@@ -57,12 +60,27 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
             if (i == pieces.size() - 1) {
                 sent.addListener(afterwards);
             }
-            ByteBuf piece = pieces.get(i);
+            ReferenceCounted piece = pieces.get(i);
+            if (piece instanceof SegmentRegion) {
+                unsentRegions++;
+                sent.addListener(done -> onRegionSent());
+            }
             channel.write(
-                    isEncrypted && piece.readableBytes() > ResponseChunks.CHUNK_BYTES
-                            ? new ResponseChunks(piece)
+                    isEncrypted && piece instanceof ByteBuf bytes && bytes.readableBytes() > ResponseChunks.CHUNK_BYTES
+                            ? new ResponseChunks(bytes)
                             : piece,
                     sent);
+        }
+    }
+
+    /** Netty does not count a file region towards its write buffer's limit. */
+    boolean hasRoom() {
+        return unsentRegions == 0 && channel.isWritable();
+    }
+
+    private void onRegionSent() {
+        if (--unsentRegions == 0) {
+            channel.pipeline().fireChannelWritabilityChanged();
         }
     }
 

@@ -77,7 +77,8 @@ class RequestPipelineTest {
     }
 
     private InFlightRequest start(ByteBuf frame) {
-        return new InFlightRequest(frame, new RequestContext(frame.nioBuffer(), null, null), new CompletableFuture<>());
+        return new InFlightRequest(
+                frame, new RequestContext(frame.nioBuffer(), null, null, null), new CompletableFuture<>());
     }
 
     private void answer(int index) {

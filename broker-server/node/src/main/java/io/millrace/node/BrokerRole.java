@@ -77,7 +77,7 @@ final class BrokerRole {
             DiagnosticsCollector diagnostics,
             ResourceStack resources,
             CompletableFuture<Throwable> failure) {
-        var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
+        var shards = new EventLoops(config.shardCount(), "millrace-shard");
         resources.add(shards::stop);
         var acceptor = new EventLoops(1, "millrace-acceptor");
         resources.add(acceptor::stop);
@@ -220,12 +220,13 @@ final class BrokerRole {
                         ControllerServiceGrpc.getLinkMethod(),
                         resources.add(new Connector(
                                 linkThread, securityRegistry.ofControllers().outgoing()))),
-                shard -> GrpcPipes.dialer(
+                (shard, leaderShard) -> GrpcPipes.dialer(
                         OffHeapMarshaller.forResponses(
                                 ReplicationServiceGrpc.getStandingFetchMethod(),
                                 LeaderMessage.parser(),
                                 loops.get(shard)),
-                        connectors.get(shard)),
+                        connectors.get(shard),
+                        leaderShard),
                 peerTransport,
                 onFatal);
     }

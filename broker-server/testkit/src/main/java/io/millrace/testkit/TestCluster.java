@@ -41,6 +41,7 @@ public final class TestCluster extends LocalCluster implements BeforeAllCallback
     public static Map<String, String> withTestDefaults(Map<String, String> settings) {
         var all = new HashMap<>(settings);
         all.putIfAbsent("num.network.threads", "4");
+        all.putIfAbsent("num.shards", "1");
         return all;
     }
 

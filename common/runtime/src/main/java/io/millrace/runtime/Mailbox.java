@@ -35,6 +35,23 @@ public final class Mailbox<T> {
 
     public void add(T item) {
         queue.add(item);
+        wake();
+    }
+
+    /**
+     * Like {@link #add}, but wakes the loop only after the sender's present task, so that all that task's items cross
+     * together. The item's place among other items is fixed now, and its place among the sender's tasks only then.
+     */
+    public void addFrom(Executor sender, T item) {
+        queue.add(item);
+        sender.execute(() -> {
+            if (!queue.isEmpty()) {
+                wake();
+            }
+        });
+    }
+
+    private void wake() {
         long started = drainsStarted.get();
         if (drainQueuedAt != started) {
             loop.execute(this::drain);

@@ -171,6 +171,16 @@ public final class PartitionLog implements ReadableLog {
         return segments.all().stream().mapToLong(Segment::size).sum();
     }
 
+    @Override
+    public long appendedBytes() {
+        return reader.appendedBytes();
+    }
+
+    @Override
+    public int bytesFrom(long offset, int maxBytes) {
+        return holds(offset) ? reader.bytesFrom(offset, maxBytes) : 0;
+    }
+
     /** The last batch's leader epoch, or -1. */
     public int lastEpoch() {
         return state.epochs().lastEpoch();

@@ -26,6 +26,12 @@ public interface ReadableLog {
 
     long sizeInBytes();
 
+    /** The bytes appended since the log was opened. */
+    long appendedBytes();
+
+    /** An upper bound on the bytes from an offset to the log's end, or {@code maxBytes} if that is less. It never blocks. */
+    int bytesFrom(long offset, int maxBytes);
+
     /** -1 if no batch holds the offset. */
     int epochAt(long offset);
 

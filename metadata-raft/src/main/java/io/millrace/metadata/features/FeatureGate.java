@@ -12,6 +12,9 @@ public enum FeatureGate {
     /** A follower of release 0.1.0 would send the consumer straight back to the leader. */
     RACK_LOCAL_READS("Reading from a follower", FeatureLevel.V2),
 
+    /** Release 0.1.0 computes a leader's shard itself, and takes a shard hint for an HTTP request. */
+    SHARD_ASSIGNMENT("Spreading replicas evenly over shards", FeatureLevel.V2),
+
     CHANGING_KAFKA_FEATURES("Changing a feature such as transaction.version", FeatureLevel.V2),
     /** Release 0.1.0 would take the ciphertext for the password. */
     ENCRYPTED_PASSWORDS("Encrypting a password that is set at run time", FeatureLevel.V2),

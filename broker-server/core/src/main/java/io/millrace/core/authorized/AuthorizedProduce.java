@@ -15,6 +15,7 @@ import io.millrace.core.security.TopicAction;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
+import io.millrace.runtime.Loop;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +49,7 @@ public final class AuthorizedProduce {
             }
             return acks.isOk()
                     ? produce.append(
-                            sender, topic.value(), partition, batch, acks.value(), timeoutMs, transaction, timer)
+                            sender, loop, topic.value(), partition, batch, acks.value(), timeoutMs, transaction, timer)
                     : completedFuture(acks.refusal());
         }
     }
@@ -57,6 +58,7 @@ public final class AuthorizedProduce {
     private final MetadataCache metadata;
     private final Permissions permissions;
     private final Object sender;
+    private final Loop loop;
     private final RequestTimer timer;
     private final ProduceService.@Nullable InTransaction transaction;
     private final Outcome<Done> allowed;
@@ -66,12 +68,14 @@ public final class AuthorizedProduce {
             MetadataCache metadata,
             Permissions permissions,
             Object sender,
+            Loop loop,
             RequestTimer timer,
             ProduceService.@Nullable InTransaction transaction) {
         this.produce = produce;
         this.metadata = metadata;
         this.permissions = permissions;
         this.sender = sender;
+        this.loop = loop;
         this.timer = timer;
         this.transaction = transaction;
         this.allowed = transaction == null ? Done.OK : permissions.toUseTransaction(transaction.transactionalId());

@@ -1,7 +1,5 @@
 package io.millrace.core.authorized;
 
-import io.millrace.common.Done;
-import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.RecordDeleter;
 import io.millrace.core.audit.DataAudit;
@@ -20,6 +18,7 @@ import io.millrace.core.security.TopicAction;
 import io.millrace.core.stats.ClientName;
 import io.millrace.core.stats.ClientStats;
 import io.millrace.metadata.image.Topic;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.read.TimedOffset;
 import io.millrace.storage.segment.EpochEnd;
 import java.util.List;
@@ -84,25 +83,18 @@ public final class AuthorizedRecords {
     public AuthorizedProduce beginProduce(
             Permissions permissions,
             Object sender,
+            Loop loop,
             RequestTimer timer,
             @Nullable String transactionalId,
             boolean addsPartitions) {
         var transaction =
                 transactionalId == null ? null : new ProduceService.InTransaction(transactionalId, addsPartitions);
-        return new AuthorizedProduce(produce, metadata, permissions, sender, timer, transaction);
+        return new AuthorizedProduce(produce, metadata, permissions, sender, loop, timer, transaction);
     }
 
-    /**
-     * Begins one Fetch request.
-     *
-     * @param claimsReplica whether it has a replica id. Followers never send Fetch, so it is served as a consumer's; but
-     *     as in Kafka it needs CLUSTER_ACTION
-     */
-    public AuthorizedFetch beginFetch(Permissions permissions, boolean claimsReplica) {
-        Outcome<Done> allowed = !claimsReplica || permissions.toActAsBroker().isOk()
-                ? Done.OK
-                : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "Only a broker can fetch as a replica.");
-        return new AuthorizedFetch(fetch, metadata.image(), permissions, allowed);
+    /** For one connection. The caller closes it. */
+    public AuthorizedFetch openFetch(Loop loop) {
+        return new AuthorizedFetch(metadata, fetch.subscribe(loop));
     }
 
     /** See {@link ReplicaSelector#sourceFor}. */

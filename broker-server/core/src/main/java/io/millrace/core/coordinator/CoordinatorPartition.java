@@ -42,6 +42,10 @@ final class CoordinatorPartition<S extends CoordinatorState> {
         shard.loop().execute(task);
     }
 
+    boolean isOn(Shard owner) {
+        return shard.equals(owner);
+    }
+
     Loop loop() {
         return shard.loop();
     }

@@ -164,6 +164,12 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
             memory.onPartitionsChanged(topic, context.brokerId());
         }
         for (int index = 0; topic != null && index < topic.partitionCount(); index++) {
+            // A partition gets its shard when this broker gets a replica. Until then, or after that replica, nothing is
+            // loaded.
+            if (!coordinatorPartition(index)
+                    .isOn(context.replicas().shardOf(new TopicPartition(topic.name(), index)))) {
+                partitions.remove(index);
+            }
             CoordinatorPartition<S> coordinatorPartition = coordinatorPartition(index);
             var id = new PartitionId(topic.id(), index);
             if (!Objects.equals(image.partition(id), lastImage.partition(id))) {

@@ -9,4 +9,9 @@ public record FetchLimits(int maxWaitMs, int minBytes, int maxBytes, Isolation i
     public FetchLimits(int maxWaitMs, int minBytes, int maxBytes) {
         this(maxWaitMs, minBytes, maxBytes, Isolation.READ_UNCOMMITTED);
     }
+
+    /** Whether a partition looks the same under both. */
+    boolean seesSameAs(FetchLimits other) {
+        return isolation == other.isolation && source.mayBeFollower() == other.source.mayBeFollower();
+    }
 }

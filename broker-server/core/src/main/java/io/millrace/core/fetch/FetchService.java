@@ -1,44 +1,61 @@
 package io.millrace.core.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.replication.ReplicaManager;
+import io.millrace.replication.Shard;
 import io.millrace.runtime.Loop;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Reads committed batches from the partitions that this broker leads, or follows in sync. It checks no permission. */
 public final class FetchService {
     private final ReplicaManager replicas;
     private final int maxBytes;
-    private final ClientMemory memory;
-    private final BrokerStats stats;
+    private final Map<Shard, ShardFetches> shards = new HashMap<>();
 
     public FetchService(ReplicaManager replicas, int maxBytes, ClientMemory memory, BrokerStats stats) {
-        this.memory = memory;
         this.replicas = replicas;
         this.maxBytes = maxBytes;
-        this.stats = stats;
+        replicas.shards().forEach(shard -> shards.put(shard, new ShardFetches(shard, memory, stats)));
     }
 
-    /**
-     * Gives one result for each position, in order. Earlier positions have first claim on the byte limit. Cancelling
-     * the future ends the wait.
-     *
-     * @param loop runs the wait and completes the future
-     */
+    /** For a reader that fetches again and again. Its futures complete on the loop. */
+    public FetchSubscription subscribe(Loop loop) {
+        return new FetchSubscription(this, loop);
+    }
+
+    /** A single {@link FetchSubscription#fetchAll}, which any thread may start. Cancelling the future ends the wait. */
     public CompletableFuture<List<Outcome<FetchedRecords>>> fetch(
             List<FetchPosition> positions, FetchLimits limits, Loop loop) {
-        int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
-        var capped = new FetchLimits(
-                limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap, limits.isolation(), limits.source());
-        return new PendingFetch(replicas, positions, capped, loop, memory, stats).start();
+        FetchSubscription once = subscribe(loop);
+        var result = new CompletableFuture<List<Outcome<FetchedRecords>>>();
+        loop.execute(() -> once.fetchAll(positions, limits).thenAccept(fetched -> {
+            if (!result.complete(fetched)) {
+                FetchedRecords.close(fetched);
+            }
+        }));
+        result.whenComplete((fetched, cancelled) -> loop.execute(once::close));
+        return result;
     }
 
     /** For a caller that has no loop of its own. */
     public CompletableFuture<List<Outcome<FetchedRecords>>> fetch(FetchPosition position, FetchLimits limits) {
-        return fetch(
-                List.of(position), limits, replicas.shardOf(position.name()).loop());
+        return fetch(List.of(position), limits, shardOf(position).loop());
+    }
+
+    ShardFetches shardOf(FetchPosition position) {
+        return requireNonNull(shards.get(replicas.shardOf(position.name())));
+    }
+
+    FetchLimits cap(FetchLimits limits) {
+        int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
+        return new FetchLimits(
+                limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap, limits.isolation(), limits.source());
     }
 }

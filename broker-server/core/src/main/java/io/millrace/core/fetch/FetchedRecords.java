@@ -8,6 +8,7 @@ import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
 import io.millrace.replication.PartitionTraffic;
 import io.millrace.replication.ReadableReplica;
+import io.millrace.storage.io.FileStart;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.read.Lease;
 import io.millrace.storage.segment.EpochEnd;
@@ -30,10 +31,11 @@ public final class FetchedRecords implements AutoCloseable {
     private final long highWatermark;
     private final long lastStableOffset;
     private final long logStartOffset;
-    private final boolean isCutShort;
+
     private final List<AbortedTransaction> aborted;
     private final @Nullable EpochEnd divergence;
     private int sizeInBytes;
+    private boolean isCutShort;
     private int preferredReadReplica = NO_REPLICA;
     private ClientMemory.@Nullable Charge copy;
 
@@ -57,22 +59,49 @@ public final class FetchedRecords implements AutoCloseable {
         this.sizeInBytes = lease.sizeInBytes();
     }
 
+    private FetchedRecords(FetchedRecords served) {
+        this.lease = Lease.EMPTY;
+        this.traffic = served.traffic;
+        this.stats = served.stats;
+        this.topicId = served.topicId;
+        this.highWatermark = served.highWatermark;
+        this.lastStableOffset = served.lastStableOffset;
+        this.logStartOffset = served.logStartOffset;
+        this.aborted = List.of();
+        this.divergence = served.divergence;
+    }
+
     public static long sizeOf(Collection<Outcome<FetchedRecords>> outcomes) {
-        return outcomes.stream()
-                .filter(Outcome::isOk)
-                .mapToLong(outcome -> outcome.value().sizeInBytes())
-                .sum();
+        long bytes = 0;
+        for (Outcome<FetchedRecords> outcome : outcomes) {
+            bytes += outcome.isOk() ? outcome.value().sizeInBytes() : 0;
+        }
+        return bytes;
+    }
+
+    /** Whether the reader must hear of this at once, however few bytes there are. */
+    static boolean endsWait(Outcome<FetchedRecords> outcome) {
+        return !outcome.isOk()
+                || outcome.value().divergence != null
+                || outcome.value().preferredReadReplica != NO_REPLICA;
     }
 
     public static void close(Collection<Outcome<FetchedRecords>> outcomes) {
-        outcomes.stream()
-                .filter(Outcome::isOk)
-                .forEach(outcome -> outcome.value().close());
+        for (Outcome<FetchedRecords> outcome : outcomes) {
+            if (outcome.isOk()) {
+                outcome.value().close();
+            }
+        }
     }
 
     /** A new read-only view. The first batch may start before the offset that was asked for. */
     public ByteBuffer records() {
         return lease.bytes().slice(0, sizeInBytes);
+    }
+
+    /** Where the records start in their segment's file, for {@code sendfile}. Null if they are a copy. */
+    public @Nullable FileStart fileStart() {
+        return lease.fileStart();
     }
 
     public int sizeInBytes() {
@@ -130,6 +159,15 @@ public final class FetchedRecords implements AutoCloseable {
         }
     }
 
+    FetchedRecords withoutRecords() {
+        return lease.isEmpty() ? this : new FetchedRecords(this);
+    }
+
+    /** The offset after the batches that were read, before any {@link #trim}. */
+    long nextOffset() {
+        return lease.nextOffset();
+    }
+
     FetchedRecords redirectTo(int followerId) {
         preferredReadReplica = followerId;
         return this;
@@ -143,7 +181,7 @@ public final class FetchedRecords implements AutoCloseable {
         }
     }
 
-    /** Counts towards the partition's read rate. A long poll reads several times, and only its last read is sent. */
+    /** Counts towards the partition's read rate. */
     void countAsServed() {
         if (traffic != null) {
             traffic.onRead(sizeInBytes);
@@ -158,6 +196,7 @@ public final class FetchedRecords implements AutoCloseable {
     /** Keeps the whole batches that fit. With {@code keepFirst}, an oversized first batch is kept too (KIP-74). */
     void trim(int maxBytes, boolean keepFirst) {
         if (sizeInBytes > maxBytes) {
+            isCutShort = true;
             int first = keepFirst ? RecordBatch.at(records(), 0).sizeInBytes() : 0;
             sizeInBytes = Math.max(first, RecordBatches.wholeBytesWithin(records(), maxBytes));
         }

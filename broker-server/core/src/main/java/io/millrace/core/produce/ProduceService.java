@@ -1,5 +1,7 @@
 package io.millrace.core.produce;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.RecordErrors;
@@ -22,13 +24,14 @@ import io.millrace.replication.Appended;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.Shard;
 import io.millrace.replication.Write;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -50,12 +53,12 @@ public final class ProduceService {
 
     private final ReplicaManager replicas;
     private final DynamicConfig configs;
-    private final TransactionParticipant participant;
+
     private final InstantSource clock;
     private final RequestScheduler scheduler;
     private final BrokerStats stats;
     private final RejectedSequences rejectedSequences = new RejectedSequences();
-    private final Map<Shard, WriteInbox> inboxes = new ConcurrentHashMap<>();
+    private final Map<Shard, WriteInbox> inboxes = new HashMap<>();
 
     public ProduceService(
             ReplicaManager replicas,
@@ -65,7 +68,7 @@ public final class ProduceService {
             RequestScheduler scheduler,
             BrokerStats stats) {
         this.scheduler = scheduler;
-        this.participant = participant;
+        replicas.shards().forEach(shard -> inboxes.put(shard, new WriteInbox(shard, participant)));
         this.replicas = replicas;
         this.configs = configs;
         this.clock = clock;
@@ -86,17 +89,19 @@ public final class ProduceService {
             Acks acks,
             int timeoutMs,
             @Nullable InTransaction transaction) {
-        return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, null, () -> {});
+        return appendNow(null, topic, partition, bytes, acks, timeoutMs, transaction, null, () -> {});
     }
 
     /**
      * Validates the batch, on the caller's thread unless that takes long, and appends it on its shard.
      *
      * @param sender stands for a connection or stream, whose batches keep their order
+     * @param loop the one that the caller runs on
      * @param bytes exactly one batch; must stay valid and writable until the result is there
      */
     public CompletableFuture<Outcome<Appended>> append(
             Object sender,
+            Loop loop,
             Topic topic,
             int partition,
             ByteBuffer bytes,
@@ -105,17 +110,18 @@ public final class ProduceService {
             @Nullable InTransaction transaction,
             @Nullable RequestTimer timer) {
         if (!scheduler.isBusyFor(sender) && !RecordBatch.isCompressed(bytes) && !compresses(topic)) {
-            return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, timer, () -> {});
+            return appendNow(loop, topic, partition, bytes, acks, timeoutMs, transaction, timer, () -> {});
         }
         return scheduler
                 .run(
                         sender,
-                        checkpoint ->
-                                appendNow(topic, partition, bytes, acks, timeoutMs, transaction, timer, checkpoint))
+                        checkpoint -> appendNow(
+                                loop, topic, partition, bytes, acks, timeoutMs, transaction, timer, checkpoint))
                 .thenCompose(appended -> appended);
     }
 
     private CompletableFuture<Outcome<Appended>> appendNow(
+            @Nullable Loop loop,
             Topic topic,
             int partition,
             ByteBuffer bytes,
@@ -152,8 +158,8 @@ public final class ProduceService {
                 () -> !startsAtZero && !rejectedSequences.wouldSkipRejected(topic, partition, batch),
                 reply);
         var name = new TopicPartition(topic.name(), partition);
-        inboxes.computeIfAbsent(replicas.shardOf(name), shard -> new WriteInbox(shard, participant))
-                .add(name, topic.id(), write, batch.isTransactional() ? transaction : null, timer);
+        requireNonNull(inboxes.get(replicas.shardOf(name)))
+                .add(loop, name, topic.id(), write, batch.isTransactional() ? transaction : null, timer);
         return result;
     }
 

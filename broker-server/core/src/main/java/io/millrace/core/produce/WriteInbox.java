@@ -12,6 +12,7 @@ import io.millrace.replication.Acks;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
 import io.millrace.replication.Write;
+import io.millrace.runtime.Loop;
 import io.millrace.runtime.Mailbox;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
@@ -43,14 +44,20 @@ final class WriteInbox {
         this.participant = participant;
     }
 
-    /** Called on any thread. The shard takes the write before any task that is given to it afterwards. */
+    /** Called on any thread. With the {@code senderLoop} that it runs on, all writes of that loop's task cross together. */
     void add(
+            @Nullable Loop senderLoop,
             TopicPartition name,
             UUID topicId,
             Write write,
             ProduceService.@Nullable InTransaction transaction,
             @Nullable RequestTimer timer) {
-        mailbox.add(new Entry(new Target(name, topicId), write, transaction, timer));
+        var entry = new Entry(new Target(name, topicId), write, transaction, timer);
+        if (senderLoop == null || !senderLoop.inLoop() || shard.loop().inLoop()) {
+            mailbox.add(entry);
+        } else {
+            mailbox.addFrom(senderLoop, entry);
+        }
     }
 
     private void deliver(List<Entry> arrived) {

@@ -81,7 +81,16 @@ public final class LocalLeader implements PartitionLeader {
                 : new ProduceService.InTransaction(write.transactionalId(), true);
         ClientMemory.Charge copy = call.newWriteCharge();
         copy.set((long) ClientMemory.HEAP_WEIGHT * batch.capacity());
-        return produce.append(call, topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction, null)
+        return produce.append(
+                        call,
+                        call.loop(),
+                        topic,
+                        write.partition().index(),
+                        batch,
+                        write.acks(),
+                        timeoutMs,
+                        transaction,
+                        null)
                 .whenComplete((outcome, failure) -> copy.close());
     }
 

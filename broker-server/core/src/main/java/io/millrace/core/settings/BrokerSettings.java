@@ -112,12 +112,18 @@ public final class BrokerSettings {
             "write",
             "How batches reach a segment: by positional writes, or by stores through its mapping. Not a Kafka"
                     + " setting.");
-    public static final Setting<Integer> NUM_NETWORK_THREADS = DECLARED.add(new Setting<>(
+    static final Setting<Integer> NUM_NETWORK_THREADS = DECLARED.add(
             "num.network.threads",
             intBetween(1, 1024),
-            "half the cores",
-            Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
-            "The number of shards: event loops that serve the connections and own the partitions."));
+            "1",
+            "The least number of shards. They also do the work of Kafka's request handlers, so a lower value than `num.shards` has no effect.");
+    static final Setting<Integer> NUM_SHARDS = DECLARED.add(
+            new Setting<>(
+                    "num.shards",
+                    intBetween(1, 1024),
+                    "half the cores",
+                    Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
+                    "The number of shards, unless `num.network.threads` is higher: event loops that serve the connections and own the partitions. Not a Kafka setting."));
     public static final Setting<Integer> NUM_IO_THREADS = DECLARED.addDynamic(
             "num.io.threads",
             intBetween(1, 1024),

@@ -173,6 +173,10 @@ public final class NodeConfig {
         return isInFile(TopicSettings.MIN_INSYNC_REPLICAS) ? layers.file().get(TopicSettings.MIN_INSYNC_REPLICAS) : 0;
     }
 
+    public int shardCount() {
+        return Math.max(get(BrokerSettings.NUM_SHARDS), get(BrokerSettings.NUM_NETWORK_THREADS));
+    }
+
     public int nodeId() {
         return identity.nodeId();
     }

@@ -18,12 +18,16 @@ import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
 import io.millrace.kafka.messages.ResponseHeader;
 import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.kafka.wire.SegmentRegion;
 import io.millrace.kafka.wire.WireReader;
 import io.millrace.kafka.wire.WireWriter;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.runtime.Loop;
+import io.millrace.storage.io.FileStart;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.util.ReferenceCounted;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -38,6 +42,7 @@ public final class RequestContext extends RequestTimer {
 
     private final WireReader in;
     private final SaslState sasl;
+    private final FetchState fetchState;
     private final Loop loop;
     private final short apiKey;
     private final int correlationId;
@@ -56,7 +61,8 @@ public final class RequestContext extends RequestTimer {
     private @Nullable RequestSource source;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
-    public RequestContext(ByteBuffer frame, SaslState sasl, Loop loop) {
+    public RequestContext(ByteBuffer frame, SaslState sasl, FetchState fetchState, Loop loop) {
+        this.fetchState = fetchState;
         this.sasl = sasl;
         this.loop = loop;
         frameBytes = frame.remaining();
@@ -70,7 +76,7 @@ public final class RequestContext extends RequestTimer {
     /**
      * Returns the response's frame, in pieces that the caller must send. If encoding fails, the response is released.
      */
-    public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
+    public List<ReferenceCounted> encode(KafkaResponse response, ByteBufAllocator allocator, boolean isEncrypted) {
         long startNs = beginWork();
         ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
@@ -81,7 +87,12 @@ public final class RequestContext extends RequestTimer {
             }
             requireNonNull(response.body()).write(out, version);
             endWork(startNs);
-            return out.finish();
+            return out.finish(records -> {
+                FileStart file = isEncrypted ? null : response.fileOf().apply(records);
+                return file == null
+                        ? Unpooled.wrappedBuffer(records)
+                        : new SegmentRegion(file.channel(), file.position(), records.remaining());
+            });
         } catch (RuntimeException e) {
             buffer.release();
             response.release().run();
@@ -200,6 +211,10 @@ public final class RequestContext extends RequestTimer {
     /** Null if the caller has no such quota. */
     public @Nullable QuotaMeter meter(QuotaKind kind, ClientQuotas quotas) {
         return quotas.meterOf(kind, permissions().caller(), clientId, loop.nowMs());
+    }
+
+    public FetchState fetchState() {
+        return fetchState;
     }
 
     public SaslState sasl() {

@@ -2,16 +2,22 @@ package io.millrace.kafka.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
+import io.netty.util.ReferenceCounted;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one frame. Records are not copied: the frame comes out in pieces, some of which wrap them. */
+/** Writes one frame. Records, unless they are tiny, are not copied: the frame comes out in pieces, some of which wrap them. */
 public final class WireWriter {
+    /** Copying a few small batches costs less than passing a piece for each through Netty. */
+    private static final int MAX_COPIED_BYTES = 2 << 10;
+
+    private static final int MAX_COPYING_POSITION = 8 << 10;
+
     private record Splice(int position, ByteBuffer records) {}
 
     /** Is told each error code that is written, other than 0. */
@@ -37,15 +43,15 @@ public final class WireWriter {
     }
 
     /** Fills in the frame's size. Returns the pieces to send, in order, which between them own the buffer. */
-    public List<ByteBuf> finish() {
+    public List<ReferenceCounted> finish(Function<ByteBuffer, ReferenceCounted> wrapRecords) {
         buffer.setInt(0, Math.toIntExact(buffer.writerIndex() - Integer.BYTES + splicedBytes));
         if (splices.isEmpty()) {
             return List.of(buffer);
         }
-        var pieces = new ArrayList<ByteBuf>(2 * splices.size() + 1);
+        var pieces = new ArrayList<ReferenceCounted>(2 * splices.size() + 1);
         for (Splice splice : splices) {
             pieces.add(buffer.readRetainedSlice(splice.position() - buffer.readerIndex()));
-            pieces.add(Unpooled.wrappedBuffer(splice.records()));
+            pieces.add(wrapRecords.apply(splice.records()));
         }
         pieces.add(buffer);
         return pieces;
@@ -139,7 +145,9 @@ public final class WireWriter {
     /** The bytes must stay valid until the frame has been sent. */
     public void records(@Nullable ByteBuffer value, boolean compact) {
         length(value == null ? -1 : value.remaining(), compact);
-        if (value != null && value.hasRemaining()) {
+        if (value != null && value.remaining() <= MAX_COPIED_BYTES && buffer.writerIndex() <= MAX_COPYING_POSITION) {
+            buffer.writeBytes(value.duplicate());
+        } else if (value != null && value.hasRemaining()) {
             splices.add(new Splice(buffer.writerIndex(), value));
             splicedBytes += value.remaining();
         }

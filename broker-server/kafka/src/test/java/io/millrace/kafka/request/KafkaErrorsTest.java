@@ -23,7 +23,7 @@ class KafkaErrorsTest {
     })
     void aClientGetsACodeThatItsVersionKnows(ApiKey api, short version, ErrorCode error, short code) {
         var context =
-                new RequestContext(ByteBuffer.allocate(8).putShort(0, api.id()).putShort(2, version), null, null);
+                new RequestContext(ByteBuffer.allocate(8).putShort(0, api.id()).putShort(2, version), null, null, null);
 
         assertThat(KafkaErrors.code(error, context)).isEqualTo(code);
     }

@@ -144,7 +144,10 @@ class CodecTest {
     private static byte[] write(Message message, int version) {
         var out = new WireWriter(Unpooled.buffer());
         message.write(out, version);
-        ByteBuf frame = Unpooled.wrappedBuffer(out.finish().toArray(ByteBuf[]::new));
+        ByteBuf frame = Unpooled.wrappedBuffer(out.finish(Unpooled::wrappedBuffer).stream()
+                .map(ByteBuf.class::cast)
+                .toList()
+                .toArray(ByteBuf[]::new));
         assertThat(frame.readInt()).isEqualTo(frame.readableBytes());
         return ByteBufUtil.getBytes(frame);
     }

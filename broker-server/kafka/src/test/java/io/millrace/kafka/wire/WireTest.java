@@ -51,7 +51,9 @@ class WireTest {
         ByteBuffer frame = ByteBuffer.allocateDirect(6).putInt(0, 2);
         var out = new WireWriter(Unpooled.buffer());
         out.records(new WireReader(frame).records(false), false);
-        List<ByteBuf> pieces = out.finish();
+        List<ByteBuf> pieces = out.finish(Unpooled::wrappedBuffer).stream()
+                .map(ByteBuf.class::cast)
+                .toList();
 
         frame.put(5, (byte) 42);
 

@@ -15,6 +15,7 @@ import io.millrace.core.settings.SecuritySettings;
 import io.millrace.core.settings.types.Endpoint;
 import io.millrace.http.HttpFrontend;
 import io.millrace.node.startup.StartupException;
+import io.millrace.runtime.net.ShardHint;
 import io.millrace.runtime.net.Transport;
 import io.millrace.security.HandshakeHandler;
 import io.netty.channel.Channel;
@@ -172,6 +173,9 @@ public final class MultiProtocolListener implements AutoCloseable {
         long timeoutMs = connectionQuota.isFull() || permitOf(connection).isProvisional()
                 ? OVER_QUOTA_TIMEOUT_MS
                 : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
+        if (frontends.isInterBroker(name)) {
+            connection.pipeline().addLast(ShardHint.reader(shards.each()));
+        }
         connection
                 .pipeline()
                 .addLast(new ProtocolSniffer(

@@ -11,6 +11,7 @@ import io.netty.channel.EventLoopGroup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -65,8 +66,12 @@ public final class Connector implements AutoCloseable {
     }
 
     /** The caller shuts the channel down when it is done with it. After {@link #close}, calls on it fail at once. */
-    public synchronized ManagedChannel connect(Address address) {
-        var builder = Transport.channelTo(address, loops, security);
+    public ManagedChannel connect(Address address) {
+        return connect(address, OptionalInt.empty());
+    }
+
+    synchronized ManagedChannel connect(Address address, OptionalInt shard) {
+        var builder = Transport.channelTo(address, loops, security, shard);
         receiveBufferBytes.ifPresent(bytes -> builder.withOption(ChannelOption.SO_RCVBUF, bytes));
         ManagedChannel channel = builder.build();
         if (closed) {

@@ -10,6 +10,7 @@ import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Pipe;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -23,8 +24,13 @@ public final class GrpcPipes {
      * inherits a connection that the network has silently cut.
      */
     public static <Q, R> Dialer<Q, R> dialer(MethodDescriptor<Q, R> method, Connector connector) {
+        return dialer(method, connector, OptionalInt.empty());
+    }
+
+    /** The same, with a {@link ShardHint}. */
+    public static <Q, R> Dialer<Q, R> dialer(MethodDescriptor<Q, R> method, Connector connector, OptionalInt shard) {
         return (address, replies) -> {
-            ManagedChannel channel = connector.connect(address);
+            ManagedChannel channel = connector.connect(address, shard);
             ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT);
             call.start(
                     new ClientCall.Listener<>() {

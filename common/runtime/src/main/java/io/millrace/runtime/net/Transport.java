@@ -19,6 +19,7 @@ import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 
 /** How nodes use sockets: epoll where it is present, and gRPC with no hand-off between threads. */
@@ -54,7 +55,8 @@ public final class Transport {
     }
 
     /** A channel to another node, whose callbacks run on the given loops. */
-    static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
+    static NettyChannelBuilder channelTo(
+            Address address, EventLoopGroup loops, ClientSecurity security, OptionalInt shard) {
         // The channel's own handlers add TLS and SASL, which gRPC need not know of.
         return HostResolver.channelTo(
                         address.host(),
@@ -63,6 +65,7 @@ public final class Transport {
                 .eventLoopGroup(loops)
                 .channelFactory(() -> {
                     Channel channel = security.protect(newChannel(), address.host(), address.port());
+                    shard.ifPresent(index -> ShardHint.send(channel, index));
                     channel.pipeline().addLast(new LargeFrameHandler());
                     return channel;
                 })

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.ArrayDeque;
+import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -32,7 +33,8 @@ class ChannelShutdownTest {
     private final ManagedChannel channel = Transport.channelTo(
                     new Address(silentPeer.getInetAddress().getHostAddress(), silentPeer.getLocalPort()),
                     loops,
-                    ClientSecurity.NONE)
+                    ClientSecurity.NONE,
+                    OptionalInt.empty())
             .offloadExecutor(lookups::add)
             .build();
     private final ClientCall<Empty, Empty> call = channel.newCall(EmptyCall.METHOD, CallOptions.DEFAULT);

@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** An open file that grows at its end. Any thread may read and sync; the rest is for one thread at a time. */
 public interface DiskFile extends Closeable {
@@ -19,6 +20,11 @@ public interface DiskFile extends Closeable {
     void truncate(long size) throws IOException;
 
     void sync() throws IOException;
+
+    /** Valid while this file is open. Null if the kernel does not know the file. */
+    default @Nullable FileStart startAt(long position) {
+        return null;
+    }
 
     /** A mapping of at least the file's present size. The caller releases it; it outlives the file's closing. */
     Mapping map() throws IOException;

@@ -84,6 +84,11 @@ final class LocalFile implements DiskFile {
     }
 
     @Override
+    public FileStart startAt(long position) {
+        return new FileStart(channel, position);
+    }
+
+    @Override
     public Mapping map() throws IOException {
         return cover(size).retain();
     }

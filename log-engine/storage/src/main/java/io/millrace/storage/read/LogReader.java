@@ -1,6 +1,7 @@
 package io.millrace.storage.read;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.DiskFile;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.io.Mapping;
 import io.millrace.storage.segment.CorruptLogException;
@@ -28,6 +29,7 @@ public final class LogReader {
     private long freshOffset = Long.MAX_VALUE;
     private long freshSinceMs;
     private long freshBytes;
+    private long appendedBytes;
 
     public LogReader(Segments segments) {
         this.segments = segments;
@@ -40,6 +42,28 @@ public final class LogReader {
             freshBytes = 0;
         }
         freshBytes += bytes;
+        appendedBytes += bytes;
+    }
+
+    public long appendedBytes() {
+        return appendedBytes;
+    }
+
+    /** Looks only at what is in memory. */
+    public int bytesFrom(long offset, int maxBytes) {
+        Segment first = segments.holding(offset);
+        OffsetPosition at = recent.floor(first, offset, Long.MAX_VALUE);
+        SegmentIndex index = at.offset() < offset ? first.indexInMemory() : null;
+        long bytes = -Math.max(
+                at.position(),
+                index == null ? 0 : index.floor(offset, Long.MAX_VALUE).position());
+        for (Segment segment : segments.viewFrom(offset)) {
+            bytes += segment.size();
+            if (bytes >= maxBytes) {
+                return maxBytes;
+            }
+        }
+        return (int) bytes;
     }
 
     /** Forgets cached positions, since a truncation, compaction or repair has moved batches. */
@@ -66,7 +90,7 @@ public final class LogReader {
                         atLeastOneBatch ? batchAt(segment, mapping, from).sizeInBytes() : 0;
                 long maxPosition = (long) from.position() + Math.max(firstBytes, maxBytes);
                 OffsetPosition to = endOfIntactRun(segment, mapping, from, limitOffset, maxPosition, epochs);
-                return to.equals(from) ? Lease.EMPTY : lease(segment, mapping, from, to);
+                return to.equals(from) ? Lease.EMPTY : lease(segment, use.file(), mapping, from, to);
             } finally {
                 mapping.release();
             }
@@ -89,13 +113,14 @@ public final class LogReader {
         return offset >= freshOffset && nowMs - freshSinceMs <= FRESH_MS;
     }
 
-    private Lease lease(Segment segment, Mapping mapping, OffsetPosition from, OffsetPosition to) {
+    private Lease lease(Segment segment, DiskFile opened, Mapping mapping, OffsetPosition from, OffsetPosition to) {
+        recent.remember(from);
         recent.remember(to);
         ByteBuffer bytes = mapping.bytes().slice(from.position(), to.position() - from.position());
         SegmentFile file = segment.file();
         mapping.retain();
         file.beginLease(to.position());
-        return new Lease(bytes, to.offset(), () -> {
+        return new Lease(bytes, opened.startAt(from.position()), to.offset(), () -> {
             mapping.release();
             file.endLease();
         });

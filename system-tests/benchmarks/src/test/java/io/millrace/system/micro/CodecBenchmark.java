@@ -45,7 +45,10 @@ public class CodecBenchmark {
         var writer = new WireWriter(Unpooled.buffer());
         request.write(writer, VERSION);
         ByteBuf whole = Unpooled.directBuffer();
-        writer.finish().forEach(whole::writeBytes);
+        writer.finish(Unpooled::wrappedBuffer).stream()
+                .map(ByteBuf.class::cast)
+                .toList()
+                .forEach(whole::writeBytes);
         frame = whole.skipBytes(Integer.BYTES).nioBuffer(); // Without its size.
 
         response = new ProduceResponse()

@@ -67,7 +67,7 @@ class StuckShardTest {
 
     @Test
     void aSupportBundleShowsWhereTheOnlyBrokerIsStuck(@TempDir Path directory) throws Exception {
-        try (var cluster = new ProcessCluster(directory, 1, Map.of("num.network.threads", "1"));
+        try (var cluster = new ProcessCluster(directory, 1, Map.of("num.network.threads", "1", "num.shards", "1"));
                 var scripts = new Scripts(directory)) {
             int debugPort = FreePorts.next();
             cluster.setJvmOptions(1, debuggerOn(debugPort));

@@ -7,6 +7,7 @@ import io.millrace.core.security.ListenerSecurity;
 import io.millrace.kafka.KafkaFrontend;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.request.FetchState;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.request.SaslState;
@@ -56,7 +57,8 @@ public final class RequestTarget {
                         new ListenerSecurity(cluster.broker().configCache().node(), "PLAINTEXT"))
                 .open("127.0.0.1");
         session.onConnected(null);
-        var context = new RequestContext(ByteBuffer.wrap(frame.clone()), new SaslState(session), cluster.loop());
+        var context = new RequestContext(
+                ByteBuffer.wrap(frame.clone()), new SaslState(session), new FetchState(), cluster.loop());
         try {
             CompletableFuture<KafkaResponse> kafkaResponse = apis.dispatch(context);
             for (int waitedMs = 0; waitedMs < 200 && !kafkaResponse.isDone(); waitedMs += 10) {
@@ -99,8 +101,8 @@ public final class RequestTarget {
             kafkaResponse.release().run();
             return;
         }
-        ByteBuf bytes = Unpooled.wrappedBuffer(
-                context.encode(kafkaResponse, UnpooledByteBufAllocator.DEFAULT).toArray(ByteBuf[]::new));
+        ByteBuf bytes = Unpooled.wrappedBuffer(context.encode(kafkaResponse, UnpooledByteBufAllocator.DEFAULT, true)
+                .toArray(ByteBuf[]::new));
         try {
             ApiKeys api = ApiKeys.forId(request.getShort());
             short asked = request.getShort();

@@ -44,6 +44,7 @@ import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -282,6 +283,30 @@ class AclTest {
 
             assertThat(await().atMost(TIMEOUT).pollInSameThread().until(assigned, topics -> topics.size() > 1))
                     .containsExactlyInAnyOrder(first, second);
+        }
+    }
+
+    @Test
+    void aRevokedPermissionEndsAFetchSession() throws IOException {
+        String topic = CLUSTER.newTopic();
+        CLUSTER.setAcls(allow("alice", "READ", "TOPIC", topic));
+        var opening = new FetchRequestData()
+                .setSessionEpoch(0)
+                .setTopics(List.of(new FetchRequestData.FetchTopic()
+                        .setTopic(topic)
+                        .setPartitions(List.of(new FetchRequestData.FetchPartition()))));
+        try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
+            var next = new FetchRequestData()
+                    .setSessionId(
+                            alice.call(opening, 12, FetchResponseData.class).sessionId());
+            assertThat(alice.call(next.setSessionEpoch(1), 12, FetchResponseData.class)
+                            .errorCode())
+                    .isZero();
+
+            CLUSTER.setAcls();
+
+            assertThat(KafkaSamples.errorsIn(alice.call(next.setSessionEpoch(2), 12, ApiMessage.class), 12))
+                    .containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
         }
     }
 

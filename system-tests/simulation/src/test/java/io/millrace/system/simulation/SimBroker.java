@@ -183,7 +183,7 @@ final class SimBroker {
                 () -> Instant.ofEpochMilli(Math.max(0, time.nowMs() + clockSkewMs)),
                 () -> new UUID(time.random.nextLong(), time.random.nextLong()),
                 runsOldRelease ? oldRelease.around(network.dialer(started)) : network.dialer(started),
-                shard -> network.dialer(started),
+                (shard, leaderShard) -> network.dialer(started),
                 peerTransport,
                 failure -> onFatal(started, failure));
         try {

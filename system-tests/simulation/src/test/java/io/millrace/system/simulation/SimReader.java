@@ -2,8 +2,10 @@ package io.millrace.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.common.Outcome;
 import io.millrace.core.fetch.FetchLimits;
 import io.millrace.core.fetch.FetchPosition;
+import io.millrace.core.fetch.FetchSubscription;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetQuery;
@@ -13,7 +15,11 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -29,6 +35,7 @@ final class SimReader {
     private final Timeline time;
     private final String topicName;
     private final int partition;
+    private final Map<SimProcess, FetchSubscription> idleSubscriptions = new HashMap<>();
     private UUID topicId;
     private long position;
     private int pauseMs = 100;
@@ -78,7 +85,7 @@ final class SimReader {
             }
         });
         var wanted = new FetchPosition(topic, partition, -1, position, -1, LIMITS.maxBytes());
-        sourceFor(broker).core().fetchService().fetch(wanted, LIMITS).thenAccept(outcomes -> {
+        fetch(sourceFor(broker), wanted).thenAccept(outcomes -> {
             if (outcomes.get(0).isOk()) {
                 // A bit may flip while the segment is leased, so the bytes are copied at once, as a socket would.
                 ByteBuffer copy = ByteBuffer.allocate(outcomes.get(0).value().sizeInBytes());
@@ -89,6 +96,23 @@ final class SimReader {
             }
             time.after(0, again);
         });
+    }
+
+    /** Like a connection, the reader keeps its subscription at each broker, unless a fetch there has not ended. */
+    private CompletableFuture<List<Outcome<FetchedRecords>>> fetch(SimBroker source, FetchPosition wanted) {
+        SimProcess process = source.process();
+        FetchSubscription kept = idleSubscriptions.remove(process);
+        FetchSubscription subscription =
+                kept != null ? kept : source.core().fetchService().subscribe(process);
+        return CompletableFuture.supplyAsync(() -> subscription.fetchAll(List.of(wanted), LIMITS), process)
+                .thenCompose(fetch -> fetch)
+                .whenComplete((outcomes, failure) -> {
+                    if (failure != null) {
+                        time.fail(failure);
+                    } else if (idleSubscriptions.putIfAbsent(process, subscription) != null) {
+                        subscription.close();
+                    }
+                });
     }
 
     /** A follower must serve only what is committed. A reader that is to meet the leader's damage stays there. */

@@ -15,13 +15,14 @@ import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.records.FetchSessions.Plan;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.FetchRequest;
-import io.millrace.kafka.messages.FetchRequest.FetchPartition;
 import io.millrace.kafka.messages.FetchResponse;
 import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.FetchState;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.metadata.access.QuotaKind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -59,17 +60,6 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
         if (!plan.isOk()) {
             return KafkaResponse.now(new FetchResponse().errorCode(plan.error().kafkaCode()));
         }
-        AuthorizedFetch fetch = records.beginFetch(context.permissions(), claimsReplica(request));
-        for (FetchTarget target : plan.value().targets()) {
-            FetchPartition wanted = target.position();
-            fetch.add(
-                    target.key().topic(),
-                    wanted.partition(),
-                    wanted.currentLeaderEpoch(),
-                    wanted.fetchOffset(),
-                    wanted.lastFetchedEpoch(),
-                    wanted.partitionMaxBytes());
-        }
         QuotaMeter meter = context.meter(QuotaKind.FETCH, quotas);
         int maxBytes = meter == null ? request.maxBytes() : Math.min(request.maxBytes(), meter.burstBytes());
         ReadSource source = context.version() >= FIRST_VERSION_WITH_RACK
@@ -81,10 +71,12 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
                 maxBytes,
                 IsolationLevels.of(request.isolationLevel()),
                 source);
-        CompletableFuture<List<Outcome<FetchedRecords>>> read = fetch.read(limits, context.loop());
+        CompletableFuture<List<AuthorizedFetch.Result>> read = read(request, plan.value(), limits, context);
         context.cancelIfAbandoned(read);
         context.allowWait(request.maxWaitMs());
-        return read.thenApply(results -> {
+        return read.thenApply(byPartition -> {
+            var results = new ArrayList<Outcome<FetchedRecords>>(byPartition.size());
+            byPartition.forEach(result -> results.add(result.outcome()));
             long bytes = FetchedRecords.sizeOf(results);
             int waitMs = meter == null
                     ? 0
@@ -100,25 +92,38 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
                     meter == null ? 0 : meter.record(bytes, context.loop().nowMs());
             context.throttle(throttleMs);
             records.countFetched(context.clientName(), results);
+            context.fetchState()
+                    .expect(
+                            plan.value().sessionId(),
+                            FetchSession.epochAfter(plan.value().epoch()));
+            var response = new FetchResponseBuilder(
+                    request, plan.value(), new ListenerView(metadata.image(), context.listenerName()), context);
+            byPartition.forEach(result -> response.add(result.key(), result.outcome()));
             return new KafkaResponse(
-                    response(request, plan.value(), results, context).throttleTimeMs(throttleMs),
+                    response.build().throttleTimeMs(throttleMs),
+                    response::fileOf,
                     () -> FetchedRecords.close(results),
                     false);
         });
     }
 
+    /** An incremental request that follows this connection's last response costs only as much as has changed. */
+    private CompletableFuture<List<AuthorizedFetch.Result>> read(
+            FetchRequest request, Plan plan, FetchLimits limits, RequestContext context) {
+        FetchState state = context.fetchState();
+        AuthorizedFetch fetch = state.fetch(() -> records.openFetch(context.loop()));
+        CompletableFuture<List<AuthorizedFetch.Result>> changes =
+                state.continues(plan.sessionId(), plan.epoch()) && !claimsReplica(request)
+                        ? fetch.readChanges(context.permissions(), plan.named(), plan.forgotten(), limits)
+                        : null;
+        state.expectNoSession();
+        return changes != null
+                ? changes
+                : fetch.readAll(context.permissions(), claimsReplica(request), plan.targets(), limits);
+    }
+
     private static boolean claimsReplica(FetchRequest request) {
         return request.replicaId() >= 0
                 || (request.replicaState() != null && request.replicaState().replicaId() >= 0);
-    }
-
-    private FetchResponse response(
-            FetchRequest request, Plan plan, List<Outcome<FetchedRecords>> results, RequestContext context) {
-        var response = new FetchResponseBuilder(
-                request, plan, new ListenerView(metadata.image(), context.listenerName()), context);
-        for (int i = 0; i < results.size(); i++) {
-            response.add(plan.targets().get(i), results.get(i));
-        }
-        return response.build();
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.kafka.apis.records;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.authorized.AuthorizedFetch.PartitionRef;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.Isolation;
 import io.millrace.core.metadata.TopicRef;
@@ -17,9 +18,13 @@ import io.millrace.kafka.messages.FetchResponse.PartitionData;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.wire.Message;
 import io.millrace.metadata.image.Partition;
+import io.millrace.storage.io.FileStart;
 import io.millrace.storage.segment.EpochEnd;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +33,15 @@ final class FetchResponseBuilder {
 
     private static final int FIRST_VERSION_WITH_HINTS = 16;
 
+    /** Below this, a system call of its own costs more than the kernel's copy from the mapping. */
+    private static final int MIN_SENDFILE_BYTES = 64 << 10;
+
     private final boolean isReadCommitted;
     private final Plan plan;
     private final RequestContext context;
     private final LeaderHints hints;
     private final List<FetchableTopicResponse> topics = new ArrayList<>();
+    private final IdentityHashMap<ByteBuffer, FileStart> files = new IdentityHashMap<>(2);
     private @Nullable TopicRef lastTopic;
 
     FetchResponseBuilder(FetchRequest request, Plan plan, ListenerView cluster, RequestContext context) {
@@ -42,12 +51,12 @@ final class FetchResponseBuilder {
         hints = new LeaderHints(cluster);
     }
 
-    void add(FetchTarget target, Outcome<FetchedRecords> outcome) {
-        PartitionData result = outcome.isOk() ? success(outcome.value()) : failure(outcome.error(), target.key());
-        if (!plan.mustInclude(target, result)) {
+    void add(PartitionRef key, Outcome<FetchedRecords> outcome) {
+        PartitionData result = outcome.isOk() ? success(outcome.value()) : failure(outcome.error(), key);
+        if (!plan.mustInclude(key, result)) {
             return;
         }
-        TopicRef topic = target.key().topic();
+        TopicRef topic = key.topic();
         if (!topic.equals(lastTopic)) {
             topics.add(new FetchableTopicResponse()
                     .topic(topic.name())
@@ -55,22 +64,34 @@ final class FetchResponseBuilder {
                     .partitions(new ArrayList<>()));
             lastTopic = topic;
         }
-        topics.get(topics.size() - 1)
-                .partitions()
-                .add(result.partitionIndex(target.key().index()));
+        topics.get(topics.size() - 1).partitions().add(result.partitionIndex(key.index()));
+    }
+
+    /** Where records of the response start in their file, if they are worth sending from there. */
+    @Nullable
+    FileStart fileOf(ByteBuffer records) {
+        return files.get(records);
     }
 
     FetchResponse build() {
         return new FetchResponse()
                 .sessionId(plan.sessionId())
                 .responses(topics)
-                .nodeEndpoints(hints.nodes().stream()
-                        .map(FetchResponseBuilder::endpoint)
-                        .toList());
+                .nodeEndpoints(
+                        hints.nodes().isEmpty()
+                                ? List.of()
+                                : hints.nodes().stream()
+                                        .map(FetchResponseBuilder::endpoint)
+                                        .toList());
     }
 
     private PartitionData success(FetchedRecords fetched) {
         EpochEnd divergence = fetched.divergence();
+        ByteBuffer records = fetched.sizeInBytes() == 0 ? Message.NO_RECORDS : fetched.records();
+        FileStart file = fetched.fileStart();
+        if (file != null && fetched.sizeInBytes() >= MIN_SENDFILE_BYTES) {
+            files.put(records, file);
+        }
         return new PartitionData()
                 .highWatermark(fetched.highWatermark())
                 .lastStableOffset(fetched.lastStableOffset())
@@ -81,7 +102,7 @@ final class FetchResponseBuilder {
                                 : new EpochEndOffset().epoch(divergence.epoch()).endOffset(divergence.endOffset()))
                 .preferredReadReplica(fetched.preferredReadReplica())
                 .abortedTransactions(isReadCommitted ? aborted(fetched) : null)
-                .records(fetched.records());
+                .records(records);
     }
 
     private static List<AbortedTransaction> aborted(FetchedRecords fetched) {
@@ -91,7 +112,7 @@ final class FetchResponseBuilder {
                 .toList();
     }
 
-    private PartitionData failure(ErrorCode error, FetchTarget.Key key) {
+    private PartitionData failure(ErrorCode error, PartitionRef key) {
         Partition hint =
                 context.version() >= FIRST_VERSION_WITH_HINTS ? hints.hint(error, key.topic(), key.index()) : null;
         return new PartitionData()

@@ -4,6 +4,8 @@ import static java.util.Map.entry;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.authorized.AuthorizedFetch.PartitionRef;
+import io.millrace.core.authorized.AuthorizedFetch.Target;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.kafka.messages.FetchResponse.PartitionData;
 import java.nio.ByteBuffer;
@@ -21,11 +23,11 @@ final class FetchSession {
     private static final long UNSENT = -1;
 
     private static final class Entry {
-        FetchTarget target;
+        Target target;
         long sentHighWatermark = UNSENT;
         long sentLogStart = UNSENT;
 
-        Entry(FetchTarget target) {
+        Entry(Target target) {
             this.target = target;
         }
     }
@@ -33,7 +35,7 @@ final class FetchSession {
     private final int id;
     private final String owner;
     private final boolean usesTopicIds;
-    private final Map<FetchTarget.Key, Entry> entries = new LinkedHashMap<>();
+    private final Map<PartitionRef, Entry> entries = new LinkedHashMap<>();
     private int nextEpoch;
 
     FetchSession(int id, String owner, boolean usesTopicIds) {
@@ -50,9 +52,9 @@ final class FetchSession {
         return id;
     }
 
-    /** Applies a request's changes, and returns all partitions to read, with the least recently served first. */
-    synchronized Outcome<List<FetchTarget>> advance(
-            int epoch, boolean byTopicId, Collection<FetchTarget> changed, List<FetchTarget.Key> forgotten) {
+    /** Applies a request's changes, and returns the number of partitions. */
+    synchronized Outcome<Integer> advance(
+            int epoch, boolean byTopicId, Collection<Target> changed, List<PartitionRef> forgotten) {
         if (epoch != nextEpoch) {
             return Outcome.refused(
                     ErrorCode.INVALID_FETCH_SESSION_EPOCH, "The session expects epoch " + nextEpoch + ".");
@@ -61,17 +63,22 @@ final class FetchSession {
             return Outcome.refused(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR, "A session cannot mix topic names and ids.");
         }
         nextEpoch = epochAfter(epoch);
-        for (FetchTarget target : changed) {
+        for (Target target : changed) {
             entries.computeIfAbsent(target.key(), key -> new Entry(target)).target = target;
         }
         forgotten.forEach(entries::remove);
-        var targets = new ArrayList<FetchTarget>(entries.size());
+        return Outcome.ok(entries.size());
+    }
+
+    /** The least recently served comes first. */
+    synchronized List<Target> targets() {
+        var targets = new ArrayList<Target>(entries.size());
         entries.values().forEach(entry -> targets.add(entry.target));
-        return Outcome.ok(targets);
+        return targets;
     }
 
     /** Whether the response to the request with this epoch must include the result. If so, it is recorded as sent. */
-    synchronized boolean markSent(int epoch, FetchTarget.Key key, PartitionData result) {
+    synchronized boolean markSent(int epoch, PartitionRef key, PartitionData result) {
         Entry entry = entries.get(key);
         if (entry == null || nextEpoch != epochAfter(epoch)) {
             return true; // A later request has overtaken this one, so this response may never be read.
@@ -95,7 +102,7 @@ final class FetchSession {
                 || result.preferredReadReplica() != FetchedRecords.NO_REPLICA;
     }
 
-    private static int epochAfter(int epoch) {
+    static int epochAfter(int epoch) {
         return epoch == Integer.MAX_VALUE ? 1 : epoch + 1;
     }
 }

@@ -70,6 +70,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
         AuthorizedProduce produce = records.beginProduce(
                 context.permissions(),
                 context.sasl(),
+                context.loop(),
                 context,
                 request.transactionalId(),
                 context.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.authorized.AuthorizedFetch;
 import io.millrace.kafka.apis.records.FetchSessions.Plan;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FetchRequest.FetchPartition;
@@ -80,7 +81,7 @@ class FetchSessionsTest {
     void theResponseToAnOvertakenRequestIsNotRecordedAsSent() {
         Plan overtaken = plan(request(0, 0, 0)).value();
         Plan latest = plan(request(overtaken.sessionId(), 1)).value();
-        FetchTarget target = latest.targets().get(0);
+        AuthorizedFetch.PartitionRef target = latest.targets().iterator().next().key();
         var result = new PartitionData().highWatermark(3).logStartOffset(0);
 
         assertThat(overtaken.mustInclude(target, result)).isTrue();
