@@ -2,6 +2,7 @@ package io.millrace.core.limits;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import java.util.Comparator;
@@ -101,7 +102,7 @@ public final class ClientMemory {
 
     /** {@code evict} runs on the loop, at most once, and is given the reason. */
     public Account open(ScheduledExecutorService loop, Consumer<String> evict) {
-        return open(loop, clocks.computeIfAbsent(loop, absent -> new LoopClock(loop, MAX_AGE_MS)), evict);
+        return open(loop, ConcurrentMaps.getOrCompute(clocks, loop, absent -> new LoopClock(loop, MAX_AGE_MS)), evict);
     }
 
     Account open(Executor loop, LongSupplier clockMs, Consumer<String> evict) {

@@ -5,6 +5,7 @@ import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,9 @@ final class MemoryReservations {
     private final LongConsumer evictStalledDownTo;
     private final Deque<Reservation> begun = new ArrayDeque<>();
     private final Deque<Reservation> fresh = new ArrayDeque<>();
+    /** The bytes that threads are in the middle of charging, so that two cannot both take the last room. */
+    private final AtomicLong claimedBytes = new AtomicLong();
+
     private @Nullable Reservation nextFresh;
     private boolean takesNewest;
 
@@ -56,20 +60,25 @@ final class MemoryReservations {
         this.evictStalledDownTo = evictStalledDownTo;
     }
 
+    /** Takes no lock while there is room and nobody waits. */
     void add(Reservation reservation) {
-        synchronized (this) {
-            boolean mayOvertake = reservation.bytes <= MAX_OVERTAKING_BYTES
-                    || (reservation.heldBytes > 0 ? begun.isEmpty() : next() == null);
-            if (!mayOvertake || !tryCharge(reservation)) {
-                (reservation.heldBytes > 0 ? begun : fresh).add(reservation);
-                if (!isWaiting) {
-                    isWaiting = true;
-                    LATER.execute(this::makeRoom);
-                }
-                return;
-            }
+        if ((!isWaiting && tryCharge(reservation)) || chargeOrQueue(reservation)) {
+            reservation.granted.complete(true);
         }
-        reservation.granted.complete(true);
+    }
+
+    private synchronized boolean chargeOrQueue(Reservation reservation) {
+        boolean mayOvertake = reservation.bytes <= MAX_OVERTAKING_BYTES
+                || (reservation.heldBytes > 0 ? begun.isEmpty() : next() == null);
+        if (mayOvertake && tryCharge(reservation)) {
+            return true;
+        }
+        (reservation.heldBytes > 0 ? begun : fresh).add(reservation);
+        if (!isWaiting) {
+            isWaiting = true;
+            LATER.execute(this::makeRoom);
+        }
+        return false;
     }
 
     void cancel(Reservation reservation) {
@@ -122,10 +131,12 @@ final class MemoryReservations {
     }
 
     private boolean tryCharge(Reservation reservation) {
-        boolean fits = totalBytes.getAsLong() <= limitBefore(reservation);
+        long claimedByOthers = claimedBytes.getAndAdd(reservation.bytes);
+        boolean fits = totalBytes.getAsLong() + claimedByOthers <= limitBefore(reservation);
         if (fits) {
             reservation.charge.run();
         }
+        claimedBytes.addAndGet(-reservation.bytes);
         return fits;
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.core.metadata;
 
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.CleanerSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -72,7 +73,7 @@ public final class DynamicConfig implements ConfigCache {
         if (now.cache().size() > MAX_CACHED) {
             now.cache().clear();
         }
-        return now.cache().computeIfAbsent(topic.configs(), now.node()::topicConfig);
+        return ConcurrentMaps.getOrCompute(now.cache(), topic.configs(), now.node()::topicConfig);
     }
 
     public ReplicaSettings forReplicas(Topic topic) {

@@ -2,6 +2,7 @@ package io.millrace.core.settings;
 
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
@@ -110,7 +111,7 @@ public final class TopicConfig {
         if (effective == minInsyncReplicas || overrides.containsKey(key) || (isSet && effective < minInsyncReplicas)) {
             return this;
         }
-        return byDefaultMinIsr.computeIfAbsent(effective, absent -> {
+        return ConcurrentMaps.getOrCompute(byDefaultMinIsr, effective, absent -> {
             var defaults = new TreeMap<>(brokerDefaults);
             defaults.put(key, Integer.toString(effective));
             return new TopicConfig(node, defaults, overrides);

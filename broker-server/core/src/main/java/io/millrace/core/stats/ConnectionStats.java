@@ -1,5 +1,6 @@
 package io.millrace.core.stats;
 
+import io.millrace.common.ConcurrentMaps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +21,8 @@ public final class ConnectionStats {
 
     /** Returns what to run, once, when the connection has closed. */
     public Runnable onOpened(String listener, String protocol) {
-        Counters counters = byKind.computeIfAbsent(
-                new Kind(listener, protocol), kind -> new Counters(new AtomicLong(), new AtomicLong()));
+        Counters counters = ConcurrentMaps.getOrCompute(
+                byKind, new Kind(listener, protocol), kind -> new Counters(new AtomicLong(), new AtomicLong()));
         counters.opened().incrementAndGet();
         counters.open().incrementAndGet();
         return counters.open()::decrementAndGet;

@@ -1,6 +1,7 @@
 package io.millrace.core.stats;
 
 import com.google.common.collect.Maps;
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.common.ErrorCode;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,7 @@ public final class RequestStats {
 
         /** Call it for each error in a response, so once for each partition that was refused. */
         public void onError(ErrorCode error) {
-            errors.computeIfAbsent(error, first -> new LongAdder()).increment();
+            ConcurrentMaps.getOrCompute(errors, error, first -> new LongAdder()).increment();
         }
 
         public String protocol() {

@@ -1,5 +1,6 @@
 package io.millrace.core.stats;
 
+import io.millrace.common.ConcurrentMaps;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,8 +13,7 @@ public final class ThrottleStats {
     ThrottleStats() {}
 
     public void onThrottled(String limit) {
-        LongAdder known = byLimit.get(limit);
-        (known != null ? known : byLimit.computeIfAbsent(limit, any -> new LongAdder())).increment();
+        ConcurrentMaps.getOrCompute(byLimit, limit, any -> new LongAdder()).increment();
     }
 
     public Map<String, Long> counts() {

@@ -1,5 +1,6 @@
 package io.millrace.core.stats;
 
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
@@ -52,8 +53,6 @@ public final class TopicStats {
     }
 
     private TrafficCounter counterOf(UUID topicId) {
-        // computeIfAbsent takes a lock for a key that is present but not first in its bin.
-        TrafficCounter counter = byTopic.get(topicId);
-        return counter != null ? counter : byTopic.computeIfAbsent(topicId, id -> new TrafficCounter());
+        return ConcurrentMaps.getOrCompute(byTopic, topicId, id -> new TrafficCounter());
     }
 }

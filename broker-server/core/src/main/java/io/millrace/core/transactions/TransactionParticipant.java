@@ -2,6 +2,7 @@ package io.millrace.core.transactions;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.common.ConcurrentMaps;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
@@ -138,6 +139,7 @@ public final class TransactionParticipant {
     }
 
     private TransactionVerifier verifierOf(LeaderHandle handle) {
-        return verifiers.computeIfAbsent(handle.shard(), shard -> new TransactionVerifier(shard, transactionRpcs));
+        return ConcurrentMaps.getOrCompute(
+                verifiers, handle.shard(), shard -> new TransactionVerifier(shard, transactionRpcs));
     }
 }

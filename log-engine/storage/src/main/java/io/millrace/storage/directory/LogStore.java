@@ -94,7 +94,7 @@ public final class LogStore {
             throws IOException {
         var openFiles = new OpenSegmentFiles(maxOpenSegments, heapBytes);
         var producerMemory = new ProducerMemory(heapBytes);
-        var indexes = new IndexCache();
+        var indexes = new IndexCache(heapBytes);
         var health = new LinkedHashMap<Path, DirectoryHealth>();
         var partitionsByDirectory = new LinkedHashMap<LogDirectory, List<TopicPartition>>();
         for (Path path : paths) {

@@ -52,7 +52,7 @@ public final class ProducerMemory {
     }
 
     public void chargeIndexEntries(int change) {
-        indexEntries.addAndGet(change);
+        addUnlessZero(indexEntries, change);
     }
 
     boolean hasRoomForTransaction() {
@@ -68,8 +68,15 @@ public final class ProducerMemory {
     }
 
     void charge(long idle, long inTransaction) {
-        idleBytes.addAndGet(idle);
-        transactionBytes.addAndGet(inTransaction);
+        addUnlessZero(idleBytes, idle);
+        addUnlessZero(transactionBytes, inTransaction);
+    }
+
+    /** All shards read these counters, and even adding 0 would take the cache line from the others. */
+    private static void addUnlessZero(AtomicLong counter, long change) {
+        if (change != 0) {
+            counter.addAndGet(change);
+        }
     }
 
     /** The caller must hold no lock of a {@link ProducerStateTable}. */

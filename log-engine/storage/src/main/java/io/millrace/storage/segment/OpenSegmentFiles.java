@@ -1,11 +1,9 @@
 package io.millrace.storage.segment;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Caps the segment files that are open and mapped, by closing the least recently used. Thread-safe. */
+/** Caps the segment files that are open and mapped, by closing one that was not used lately. Thread-safe; only opening and retiring a file take the lock. */
 public final class OpenSegmentFiles {
     private static final int MIN_LEASED = 64;
 
@@ -16,8 +14,7 @@ public final class OpenSegmentFiles {
     private final long maxSmallSegments;
     private final AtomicInteger existing = new AtomicInteger();
     private final AtomicInteger leased = new AtomicInteger();
-    private final Set<SegmentFile> oldestFirst = new LinkedHashSet<>();
-    private @Nullable SegmentFile newest;
+    private final SecondChanceQueue<SegmentFile> open = new SecondChanceQueue<>();
 
     public OpenSegmentFiles(int maxOpen, long heapBytes) {
         if (maxOpen < 1) {
@@ -37,8 +34,8 @@ public final class OpenSegmentFiles {
         return existing.get() > maxSmallSegments;
     }
 
-    void noteUse(SegmentFile file) {
-        SegmentFile displaced = moveToFront(file);
+    void noteOpened(SegmentFile file) {
+        SegmentFile displaced = admit(file);
         if (displaced != null) {
             displaced.closeWhenIdle();
         }
@@ -55,22 +52,13 @@ public final class OpenSegmentFiles {
     }
 
     synchronized void forget(SegmentFile file) {
-        oldestFirst.remove(file);
-        newest = null;
+        open.remove(file);
     }
 
-    private synchronized @Nullable SegmentFile moveToFront(SegmentFile file) {
-        if (file.equals(newest)) {
-            return null;
-        }
-        newest = file;
-        oldestFirst.remove(file);
-        oldestFirst.add(file);
-        if (oldestFirst.size() <= maxOpen) {
-            return null;
-        }
-        SegmentFile oldest = oldestFirst.iterator().next();
-        oldestFirst.remove(oldest);
-        return oldest;
+    private synchronized @Nullable SegmentFile admit(SegmentFile file) {
+        open.remove(file);
+        SegmentFile displaced = open.size() < maxOpen ? null : open.evict();
+        open.add(file);
+        return displaced;
     }
 }

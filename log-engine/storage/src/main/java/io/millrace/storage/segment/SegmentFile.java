@@ -14,16 +14,17 @@ import org.slf4j.LoggerFactory;
  * A segment's file: opened on demand, and kept open while anyone uses it. It may be closed with unflushed data, because
  * the flush point is tracked by offset and a sync through a new handle covers earlier writes. Thread-safe.
  */
-public final class SegmentFile {
+public final class SegmentFile extends SecondChanceQueue.Entry {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentFile.class);
 
     private final LogResources resources;
     private volatile Path path;
-    private @Nullable DiskFile handle;
+    private volatile @Nullable DiskFile handle;
     /** Handles from before the log moved, which a {@link Use} may still be reading. */
     private List<DiskFile> formerHandles = List.of();
 
     private int users;
+    private volatile boolean isLeased;
     private int leases;
     private int leasedEnd;
     private boolean shouldClose;
@@ -76,12 +77,21 @@ public final class SegmentFile {
     }
 
     public Use use() throws IOException {
-        var use = new Use(acquire());
-        resources.openFiles().noteUse(this);
-        return use;
+        boolean wasCounted;
+        DiskFile opened;
+        synchronized (this) {
+            wasCounted = handle != null && !shouldClose;
+            opened = acquire();
+        }
+        if (wasCounted) {
+            markUsed();
+        } else {
+            resources.openFiles().noteOpened(this);
+        }
+        return new Use(opened);
     }
 
-    public synchronized boolean isOpen() {
+    public boolean isOpen() {
         return handle != null;
     }
 
@@ -104,6 +114,7 @@ public final class SegmentFile {
     public synchronized void beginLease(int endPosition) {
         users++;
         if (leases++ == 0) {
+            isLeased = true;
             resources.openFiles().noteLeased(1);
         }
         leasedEnd = Math.max(leasedEnd, endPosition);
@@ -111,14 +122,16 @@ public final class SegmentFile {
 
     public synchronized void endLease() {
         if (--leases == 0) {
+            isLeased = false;
             leasedEnd = 0;
             resources.openFiles().noteLeased(-1);
         }
-        release();
+        users--;
+        closeIfDue();
     }
 
-    public synchronized boolean mayBeLeasedToConsumer() {
-        return leases > 0 || !resources.openFiles().isLeasedOut();
+    public boolean mayBeLeasedToConsumer() {
+        return isLeased || !resources.openFiles().isLeasedOut();
     }
 
     synchronized boolean mayBeLeasedBeyond(int position) {
@@ -142,16 +155,18 @@ public final class SegmentFile {
         resources.openFiles().forget(this);
     }
 
-    private synchronized DiskFile acquire() throws IOException {
+    private DiskFile acquire() throws IOException {
         if (isRetired) {
             throw new LogChangedException(path);
         }
-        if (handle == null) {
-            handle = open();
+        DiskFile opened = handle;
+        if (opened == null) {
+            opened = open();
+            handle = opened;
         }
         shouldClose = false;
         users++;
-        return handle;
+        return opened;
     }
 
     private DiskFile open() throws IOException {

@@ -23,6 +23,9 @@ public final class SegmentIndex {
     private static final int SUMMARY_BYTES = 6 * Long.BYTES + 4 * Integer.BYTES;
     private static final int ENTRY_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
+    /** An estimate for the objects of an empty index, and its place in the {@link IndexCache}. */
+    private static final int EMPTY_HEAP_BYTES = 1024;
+
     private final TransactionIndex transactions = new TransactionIndex();
     private long[] offsets = new long[2];
     private int[] positions = new int[2];
@@ -67,6 +70,12 @@ public final class SegmentIndex {
 
     public TransactionIndex transactions() {
         return transactions;
+    }
+
+    synchronized long heapBytes() {
+        return EMPTY_HEAP_BYTES
+                + (long) offsets.length * ENTRY_BYTES
+                + (long) transactions.size() * TransactionIndex.HEAP_BYTES_PER_ENTRY;
     }
 
     public synchronized List<OffsetPosition> entries() {
