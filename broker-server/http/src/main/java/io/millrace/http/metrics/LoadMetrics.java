@@ -83,6 +83,18 @@ final class LoadMetrics {
                 shards,
                 shard -> shard.busyNs() / 1e9);
         scrape.gauges("shard_queued_tasks", "Tasks that wait for a shard.", shards, ShardSample::queuedTasks);
+        scrape.counters(
+                "shard_handoffs", "Tasks that other threads have given a shard.", shards, ShardSample::handOffs);
+        scrape.counters(
+                "shard_lock_waits",
+                "Times that a shard has waited for a lock.",
+                shards,
+                shard -> shard.lockWaits().count());
+        scrape.counters(
+                "shard_lock_wait_seconds",
+                "Time that a shard has waited for locks, since the first scrape.",
+                shards,
+                shard -> shard.lockWaits().timeMs() / 1000.0);
         scrape.gauge("io_queued_tasks", "Tasks that wait for a thread of the I/O pool.", threads.queuedIoTasks());
         scrape.histograms(
                 "fsync_duration_seconds",

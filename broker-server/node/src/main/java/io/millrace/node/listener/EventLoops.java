@@ -5,12 +5,16 @@ import io.millrace.runtime.net.Transport;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.concurrent.SingleThreadEventExecutor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 
 /** Netty event loops that leave a connection on its loop when gRPC registers it a second time. */
 public final class EventLoops extends MultiThreadIoEventLoopGroup {
@@ -29,8 +33,9 @@ public final class EventLoops extends MultiThreadIoEventLoopGroup {
     /** Starts each loop's thread, and waits for it. */
     public List<ThreadStats.ShardThread> threads() {
         return each().stream()
-                .map(SingleThreadEventExecutor.class::cast)
-                .map(loop -> new ThreadStats.ShardThread(loop.threadProperties().id(), loop::pendingTasks))
+                .map(CountingLoop.class::cast)
+                .map(loop -> new ThreadStats.ShardThread(
+                        loop.threadProperties().id(), loop::pendingTasks, loop.handOffs::sum))
                 .toList();
     }
 
@@ -43,5 +48,27 @@ public final class EventLoops extends MultiThreadIoEventLoopGroup {
     public void stop() {
         shutdownGracefully(0, STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .awaitUninterruptibly(STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+    }
+
+    @Override
+    protected IoEventLoop newChild(Executor executor, IoHandlerFactory ioHandlers, Object... arguments) {
+        return new CountingLoop(this, executor, ioHandlers);
+    }
+
+    /** Counts at the task queue, which Netty's and gRPC's own tasks pass as well as those of a {@code NettyLoop}. */
+    private static final class CountingLoop extends SingleThreadIoEventLoop {
+        final LongAdder handOffs = new LongAdder();
+
+        CountingLoop(EventLoops parent, Executor executor, IoHandlerFactory ioHandlers) {
+            super(parent, executor, ioHandlers);
+        }
+
+        @Override
+        protected void addTask(Runnable task) {
+            if (!inEventLoop()) {
+                handOffs.increment();
+            }
+            super.addTask(task);
+        }
     }
 }

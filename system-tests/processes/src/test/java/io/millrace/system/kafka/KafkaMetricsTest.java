@@ -123,11 +123,15 @@ class KafkaMetricsTest {
         clients.write("flushed", 0, List.of("first"));
         double fsyncs = node.sumOf("fsync_duration_seconds_count");
         double busySeconds = node.sumOf("shard_busy_seconds_total");
+        double handOffs = node.sumOf("shard_handoffs_total");
 
         clients.write("flushed", 0, List.of("second"));
 
         assertThat(node.sumOf("fsync_duration_seconds_count")).isGreaterThan(fsyncs);
         assertThat(node.sumOf("shard_busy_seconds_total")).isGreaterThan(busySeconds);
+        assertThat(node.sumOf("shard_handoffs_total")).isGreaterThan(handOffs);
+        assertThat(node.metrics())
+                .containsKeys("shard_lock_waits_total{shard=\"0\"}", "shard_lock_wait_seconds_total{shard=\"3\"}");
         assertThat(node.metrics()).containsKeys("shard_queued_tasks{shard=\"0\"}", "shard_queued_tasks{shard=\"3\"}");
     }
 
