@@ -23,6 +23,11 @@ public final class Benchmark implements Callable<Integer> {
                     Stream.of(
                             new EndToEndLatency("latency", 200),
                             new EndToEndLatency("latency-busy", 1000),
+                            new LiveReaders("fan-out", 12, 120, 100, 1),
+                            new LiveReaders("patient", 4, 24, 2000, 1_000_000),
+                            new GuardedThroughput(),
+                            new CompactionRate(),
+                            new RebalanceTime(),
                             new ColdRead(),
                             new FailoverTime("kill-leader", "KILL", false),
                             new FailoverTime("kill-controller", "KILL", true),
@@ -66,6 +71,7 @@ public final class Benchmark implements Callable<Integer> {
     @Override
     public Integer call() {
         if (options.nodes < 1
+                || (options.shards != null && options.shards < 1)
                 || options.rounds < 1
                 || options.groups < 1
                 || options.megabytes < 1
@@ -74,20 +80,28 @@ public final class Benchmark implements Callable<Integer> {
                 || options.clients.stream().anyMatch(count -> count < 1)) {
             throw new ParameterException(
                     command.commandLine(),
-                    "Nodes, clients, rounds, groups, megabytes, topics and partitions must be at least 1");
+                    "Nodes, shards, clients, rounds, groups, megabytes, topics and partitions must be at least 1");
         }
         var table = new ComparisonTable(products);
         int exitCode = 0;
         for (BenchmarkWorkload workload : names.stream().map(this::workload).toList()) {
+            if (!workload.canRun()) {
+                System.err.println(workload.name() + " is left out: its client is not installed");
+                continue;
+            }
             for (Product product : products) {
                 if (product == Product.KAFKA && !workload.runsOnKafka()) {
                     continue;
                 }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
-                try (var cluster =
-                        new BenchmarkCluster(product, workload.nodes(options), workload.needsTls(), options.isTuned)) {
-                    measure(workload, cluster, options)
-                            .forEach(workload.runsOnKafka() ? figure -> table.add(product, figure) : table::addAlone);
+                try (var cluster = new BenchmarkCluster(product, ClusterSpec.of(workload, options), options.isTuned)) {
+                    for (Figure figure : measure(workload, cluster, options)) {
+                        if (product == Product.KAFKA) {
+                            table.addKafkas(figure);
+                        } else {
+                            table.addMillraces(figure, cluster.shards(), workload.runsOnKafka());
+                        }
+                    }
                 } catch (Exception | AssertionError failure) {
                     System.err.println("  failed: " + failure);
                     exitCode = product == Product.MILLRACE ? 1 : exitCode;

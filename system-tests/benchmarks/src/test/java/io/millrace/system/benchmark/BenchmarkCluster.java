@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.system.security.CertificateAuthority;
 import io.millrace.testkit.ClusterLayout;
 import java.nio.file.Files;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
@@ -45,21 +47,24 @@ final class BenchmarkCluster implements AutoCloseable {
     private Admin admin;
     private final Map<String, String> clientsTls = new HashMap<>();
 
-    BenchmarkCluster(Product product, int count, boolean hasTls, boolean tunesKafka) throws Exception {
+    BenchmarkCluster(Product product, ClusterSpec spec, boolean tunesKafka) throws Exception {
         this.product = product;
-        replicas = Math.min(count, 3);
+        replicas = Math.min(spec.nodes(), 3);
         Path directory = Files.createTempDirectory("millrace-benchmark");
         var settings = new HashMap<>(Map.of(
                 "offsets.topic.replication.factor", Integer.toString(replicas),
                 "transaction.state.log.replication.factor", Integer.toString(replicas),
                 "transaction.state.log.min.isr", replicas > 2 ? "2" : "1"));
-        // Kafka would keep a deleted topic for a minute, and later rounds would measure its write-back.
-        settings.putAll(Map.of("log.segment.delete.delay.ms", "100", "log.initial.task.delay.ms", "100"));
+        if (product == Product.KAFKA) {
+            // Kafka would keep a deleted topic for a minute, and later rounds would measure its write-back.
+            settings.putAll(Map.of("log.segment.delete.delay.ms", "100", "log.initial.task.delay.ms", "100"));
+        }
         boolean isTuned = tunesKafka && product == Product.KAFKA;
         if (isTuned) {
             settings.putAll(TUNED_KAFKA);
         }
-        if (hasTls) {
+        settings.putAll(spec.settingsFor(product));
+        if (spec.hasTls()) {
             var authority = new CertificateAuthority(directory);
             clientsTls.putAll(authority.trust());
             clientsTls.putAll(authority.keys(authority.issue("CN=benchmark"), "PKCS12"));
@@ -73,7 +78,7 @@ final class BenchmarkCluster implements AutoCloseable {
                     "required"));
             clientsTls.put("security.protocol", "SSL");
         }
-        layout = new ClusterLayout(directory, ClusterLayout.combined(count), settings);
+        layout = new ClusterLayout(directory, ClusterLayout.combined(spec.nodes()), settings);
         nodes = new NodeProcesses(product, layout, isTuned ? "-Xms32m -Xmx256m" : "");
         admin = newAdmin();
     }
@@ -92,6 +97,13 @@ final class BenchmarkCluster implements AutoCloseable {
 
     NodeProcesses nodes() {
         return nodes;
+    }
+
+    /** The shards of each of Millrace's brokers; absent unless they run. */
+    OptionalInt shards() {
+        return product == Product.MILLRACE && nodes.areLaunched()
+                ? OptionalInt.of(NodeConfig.of(layout.settings(1)).shardCount())
+                : OptionalInt.empty();
     }
 
     long controllerEpoch() throws Exception {
@@ -115,6 +127,10 @@ final class BenchmarkCluster implements AutoCloseable {
 
     String bootstrapServers() {
         return layout.bootstrapServers();
+    }
+
+    List<Integer> nodeIds() {
+        return layout.nodeIds();
     }
 
     List<Address> addresses() {

@@ -9,6 +9,9 @@ final class BenchmarkOptions {
     @Option(names = "--nodes", description = "Combined nodes, of which up to 3 hold each partition.")
     int nodes = 3;
 
+    @Option(names = "--shards", description = "Millrace's shards on each node, in place of each workload's own number.")
+    Integer shards;
+
     @Option(names = "--clients", split = ",", description = "Numbers of clients at once; each gives a figure.")
     List<Integer> clients = List.of(16, 1);
 

@@ -1,8 +1,14 @@
 package io.millrace.system.benchmark;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -23,25 +29,34 @@ class BenchmarkTest {
         options.partitions = 100;
         options.connections = 10;
         options.nodes = 1;
+        options.shards = 2;
 
-        for (boolean hasTls : List.of(false, true)) {
-            try (var cluster = new BenchmarkCluster(Product.MILLRACE, 1, hasTls, false)) {
+        Map<ClusterSpec, List<BenchmarkWorkload>> byCluster = Benchmark.WORKLOADS.stream()
+                .filter(workload -> workload.nodes(options) == 1 && workload.canRun())
+                .collect(groupingBy(workload -> ClusterSpec.of(workload, options), LinkedHashMap::new, toList()));
+        var names = new ArrayList<String>();
+        for (var sharing : byCluster.entrySet()) {
+            try (var cluster = new BenchmarkCluster(Product.MILLRACE, sharing.getKey(), false)) {
                 cluster.start();
-                for (BenchmarkWorkload workload : Benchmark.WORKLOADS) {
-                    if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) {
-                        assertThat(workload.run(cluster, options))
-                                .as(workload.name())
-                                .isNotEmpty()
-                                .allMatch(BenchmarkTest::isPlausible);
-                    }
+                assertThat(cluster.shards()).hasValue(2);
+                for (BenchmarkWorkload workload : sharing.getValue()) {
+                    List<Figure> figures = workload.run(cluster, options);
+                    assertThat(figures).as(workload.name()).isNotEmpty().allMatch(BenchmarkTest::isPlausible);
+                    figures.forEach(figure -> names.add(figure.name()));
                 }
             }
         }
+        assertThat(names)
+                .contains(
+                        "threads: write, busiest shard over the mean, broker 1",
+                        "fan-out: live, hand-offs for each request");
     }
 
-    /** CPU time comes in steps of 10 ms, so a short run may be charged none. */
+    /** CPU time comes in steps of 10 ms, so a short run may be charged none. A count may be 0 too. */
     private static boolean isPlausible(Figure figure) {
-        return figure.name().contains("CPU") ? figure.value() >= 0 : figure.value() > 0;
+        return (figure.isCount() || figure.name().contains("CPU"))
+                ? Double.isFinite(figure.value()) && figure.value() >= 0
+                : figure.value() > 0;
     }
 
     @Test
@@ -50,7 +65,8 @@ class BenchmarkTest {
         options.rounds = 1;
         options.requestTimeoutMs = 500;
         options.roundSeconds = 0.2;
-        try (var cluster = new BenchmarkCluster(Product.MILLRACE, 3, false, false)) {
+        try (var cluster = new BenchmarkCluster(
+                Product.MILLRACE, new ClusterSpec(3, false, OptionalInt.empty(), Map.of()), false)) {
             cluster.start();
             assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
             assertThat(new FailoverTime("kill", "KILL", true).run(cluster, options))
@@ -62,18 +78,20 @@ class BenchmarkTest {
     @Test
     void theLeadIsAboveOneWhereMillraceIsBetterAndAFailureIsShown() {
         var table = new ComparisonTable(List.of(Product.values()));
-        table.add(Product.MILLRACE, new Figure("rate", 3000, true));
-        table.add(Product.KAFKA, new Figure("rate", 1500, true));
-        table.add(Product.MILLRACE, new Figure("time", 4, false));
-        table.add(Product.KAFKA, new Figure("time", 2, false));
-        table.addAlone(new Figure("ours only", 5, true));
-        table.add(Product.MILLRACE, new Figure("alone", 1, false));
+        table.addMillraces(new Figure("rate", 3000, true), OptionalInt.of(8), true);
+        table.addKafkas(new Figure("rate", 1500, true));
+        table.addMillraces(new Figure("time", 4, false), OptionalInt.of(1), true);
+        table.addKafkas(new Figure("time", 2, false));
+        table.addMillraces(new Figure("ours only", 5, true), OptionalInt.empty(), false);
+        table.addMillraces(new Figure("counted", 3, false, true), OptionalInt.of(8), true);
+        table.addMillraces(new Figure("alone", 1, false), OptionalInt.of(1), true);
 
         assertThat(table.toString().lines())
                 .endsWith(
-                        "| rate | 3,000 | 1,500 | 2.00 |",
-                        "| time | 4.00 | 2.00 | 0.50 |",
-                        "| ours only | 5.00 |  |  |",
-                        "| alone | 1.00 | failed |  |");
+                        "| rate | 8 | 3,000 | 1,500 | 2.00 |",
+                        "| time | 1 | 4.00 | 2.00 | 0.50 |",
+                        "| ours only |  | 5.00 |  |  |",
+                        "| counted | 8 | 3.00 |  |  |",
+                        "| alone | 1 | 1.00 | failed |  |");
     }
 }

@@ -1,6 +1,8 @@
 package io.millrace.system.benchmark;
 
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
 
 /** Something to measure. A new one is a class, and a line in {@link Benchmark}. */
 interface BenchmarkWorkload {
@@ -28,6 +30,21 @@ interface BenchmarkWorkload {
 
     default boolean needsTls() {
         return false;
+    }
+
+    /** The shards of each broker, unless {@code --shards} is given. If absent, Millrace has its default. */
+    default OptionalInt shards() {
+        return OptionalInt.empty();
+    }
+
+    /** What both products' brokers need for this workload. */
+    default Map<String, String> brokerSettings() {
+        return Map.of();
+    }
+
+    /** False if the workload needs a program that is not installed. */
+    default boolean canRun() {
+        return true;
     }
 
     /** Runs on a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */

@@ -17,7 +17,7 @@ final class ClientThroughput implements BenchmarkWorkload {
     private int topics;
 
     ClientThroughput() {
-        this(SHAPES, List.of(BenchmarkClient.values()));
+        this(SHAPES, List.of(BenchmarkClient.MILLRACE, BenchmarkClient.KAFKA));
     }
 
     ClientThroughput(List<Shape> shapes, List<BenchmarkClient> clients) {
@@ -55,14 +55,17 @@ final class ClientThroughput implements BenchmarkWorkload {
         for (BenchmarkClient client : clients) {
             String topic = "filled-" + topics++;
             cluster.createTopic(topic, PARTITIONS);
-            var transfer = new NumberedRecords(cluster, client, topic, shape.recordBytes(), options.megabytes);
-            String what = " %d B records in %d KiB batches, %s, MB/s"
-                    .formatted(shape.recordBytes(), shape.batchKiB(), client);
-            rates.add(
-                    "Write" + what,
-                    options.megabytes / transfer.secondsToWrite(Map.of("batch.size", shape.batchKiB() << 10), 1));
+            var transfer = new NumberedRecords(cluster, client, topic, shape.recordBytes());
+            String what =
+                    " %d B records in %d KiB batches, %s, ".formatted(shape.recordBytes(), shape.batchKiB(), client);
+            NumberedRecords.Cost write =
+                    transfer.write(options.megabytes, Map.of("batch.size", shape.batchKiB() << 10), 1);
+            rates.add("Write" + what + "MB/s", write.megabytesPerSecond());
+            rates.add("CPU to write" + what + "s/GB", write.cpuSecondsPerGb());
             cluster.requireAllInSync();
-            rates.add("Read" + what, options.megabytes / transfer.secondsToRead());
+            NumberedRecords.Cost read = transfer.read();
+            rates.add("Read" + what + "MB/s", read.megabytesPerSecond());
+            rates.add("CPU to read" + what + "s/GB", read.cpuSecondsPerGb());
             cluster.deleteTopic(topic);
         }
     }

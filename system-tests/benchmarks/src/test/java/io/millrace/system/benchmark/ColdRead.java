@@ -22,9 +22,8 @@ final class ColdRead implements BenchmarkWorkload {
         var transfers = new ArrayList<NumberedRecords>();
         for (int round = 0; round < options.rounds; round++) {
             cluster.createTopic("cold-" + round, 6);
-            transfers.add(
-                    new NumberedRecords(cluster, BenchmarkClient.KAFKA, "cold-" + round, 1000, options.megabytes));
-            transfers.get(round).secondsToWrite(Map.of("batch.size", 512 << 10), 1);
+            transfers.add(new NumberedRecords(cluster, BenchmarkClient.KAFKA, "cold-" + round, 1000));
+            transfers.get(round).write(options.megabytes, Map.of("batch.size", 512 << 10), 1);
         }
         // The kernel keeps pages that are dirty or mapped.
         cluster.nodes().stop();
@@ -36,10 +35,12 @@ final class ColdRead implements BenchmarkWorkload {
         try (var traffic = new SteadyTraffic(cluster, 200)) {
             traffic.delaysFor(options.warmUpSeconds);
             for (NumberedRecords transfer : transfers) {
-                CompletableFuture<Double> seconds =
-                        CompletableFuture.supplyAsync(transfer::secondsToRead, task -> new Thread(task).start());
-                samples.add("live p99, ms", SteadyTraffic.percentile(traffic.delaysWhile(() -> !seconds.isDone()), 99));
-                samples.add("read, MB/s", options.megabytes / seconds.join());
+                CompletableFuture<NumberedRecords.Cost> read =
+                        CompletableFuture.supplyAsync(transfer::read, task -> new Thread(task).start());
+                samples.add("live p99, ms", SteadyTraffic.percentile(traffic.delaysWhile(() -> !read.isDone()), 99));
+                samples.add("read, MB/s", read.join().megabytesPerSecond());
+                samples.add(
+                        "CPU to read, live traffic included, s/GB", read.join().cpuSecondsPerGb());
             }
         }
         cluster.requireAllInSync();

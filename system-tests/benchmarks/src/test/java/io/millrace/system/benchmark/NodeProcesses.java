@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.system.cluster.LogFiles;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.ClusterLayout;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 
 /** The processes and files of a cluster. Closing it, or ending the JVM, leaves nothing behind. */
 final class NodeProcesses implements AutoCloseable {
@@ -95,6 +97,23 @@ final class NodeProcesses implements AutoCloseable {
                 ";");
     }
 
+    boolean areLaunched() {
+        return !processes.isEmpty();
+    }
+
+    /** Whether a Millrace node has yet to remove a directory of a deleted topic. */
+    boolean holdFilesOf(String topic) throws IOException {
+        for (int id : layout.nodeIds()) {
+            try (Stream<Path> entries = Files.list(layout.logDirectory(id))) {
+                if (entries.map(Path::toFile)
+                        .anyMatch(entry -> entry.getName().startsWith(topic + "-") || isBeingDeleted(entry))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
     /** The CPU time of all nodes together. */
     double cpuSeconds() {
         return processes.stream()
@@ -126,6 +145,12 @@ final class NodeProcesses implements AutoCloseable {
     public void close() {
         destroy();
         Runtime.getRuntime().removeShutdownHook(cleanUp);
+    }
+
+    /** A deleted replica's directory stays as an empty marker. */
+    private static boolean isBeingDeleted(File directory) {
+        String[] files = directory.getName().endsWith(".deleted") ? directory.list() : null;
+        return files != null && files.length > 0;
     }
 
     private static void run(String... command) throws Exception {

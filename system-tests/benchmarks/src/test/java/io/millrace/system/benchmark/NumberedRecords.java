@@ -2,78 +2,148 @@ package io.millrace.system.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.ByteBuffer;
+import com.google.common.primitives.Ints;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntFunction;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 
 /** Writes numbered records to a topic, reads them back, and times both. */
 final class NumberedRecords {
+    static final IntFunction<byte[]> NO_KEYS = number -> null;
+    static final IntFunction<byte[]> DISTINCT_KEYS = Ints::toByteArray;
+
     /** Enough in a row to fill a batch of the default size. */
     private static final int BYTES_PER_TURN = 64_000;
+
+    /** Megabytes are those of the values, before compression. The CPU is that of all brokers. */
+    record Cost(double megabytes, double seconds, double cpuSeconds) {
+        double megabytesPerSecond() {
+            return megabytes / seconds;
+        }
+
+        double cpuSecondsPerGb() {
+            return cpuSeconds * 1000 / megabytes;
+        }
+    }
 
     private final BenchmarkCluster cluster;
     private final BenchmarkClient client;
     private final String topic;
-    private final byte[] filling;
-    private final int count;
-    private boolean isOrdered;
+    private final RecordValues values;
+    private final IntFunction<byte[]> keys;
+    private int written;
+    private boolean isOrdered = true;
 
-    NumberedRecords(BenchmarkCluster cluster, BenchmarkClient client, String topic, int recordBytes, int megabytes) {
+    NumberedRecords(BenchmarkCluster cluster, BenchmarkClient client, String topic, int recordBytes) {
+        this(cluster, client, topic, RecordValues.random(recordBytes), NO_KEYS);
+    }
+
+    NumberedRecords(
+            BenchmarkCluster cluster,
+            BenchmarkClient client,
+            String topic,
+            RecordValues values,
+            IntFunction<byte[]> keys) {
         this.cluster = cluster;
         this.client = client;
         this.topic = topic;
-        filling = new byte[recordBytes];
-        new Random(1).nextBytes(filling);
-        count = (int) (megabytes * 1_000_000L / recordBytes);
+        this.values = values;
+        this.keys = keys;
     }
 
-    /** The producers take turns, and have these settings besides their defaults. Their start counts. */
-    double secondsToWrite(Map<String, ?> own, int producers) {
-        isOrdered = producers == 1;
-        var failures = new AtomicReference<Exception>();
-        BenchmarkClient.Outcome note = failure -> {
-            if (failure != null) {
-                failures.set(failure);
-            }
-        };
-        Map<String, Object> settings = cluster.connectionSettings();
-        settings.putAll(own);
-        long startNs = System.nanoTime();
-        List<BenchmarkClient.Writer> writers = Stream.generate(() -> client.writer(settings, topic))
-                .limit(producers)
-                .toList();
-        try {
-            int perTurn = BYTES_PER_TURN / filling.length;
-            for (int number = 0; number < count; number++) {
-                writers.get(number / perTurn % producers)
+    int written() {
+        return written;
+    }
+
+    /** The producers are new, and have these settings besides their defaults. Their start counts. */
+    Cost write(int megabytes, Map<String, ?> own, int producerCount) {
+        var stopwatch = new Stopwatch();
+        try (var producers = new Producers(own, producerCount)) {
+            return stopwatch.costOf(producers.send(megabytes));
+        }
+    }
+
+    /** Producers that take turns, and can write several times. */
+    final class Producers implements AutoCloseable {
+        private final List<BenchmarkClient.Writer> writers;
+
+        Producers(Map<String, ?> own, int count) {
+            isOrdered &= count == 1;
+            Map<String, Object> settings = cluster.connectionSettings();
+            settings.putAll(own);
+            writers = Stream.generate(() -> client.writer(settings, topic))
+                    .limit(count)
+                    .toList();
+        }
+
+        Cost write(int megabytes) {
+            var stopwatch = new Stopwatch();
+            return stopwatch.costOf(send(megabytes));
+        }
+
+        @Override
+        public void close() {
+            writers.forEach(BenchmarkClient.Writer::close);
+        }
+
+        /** Returns the number of records, once all are acknowledged. */
+        private int send(int megabytes) {
+            var failures = new AtomicReference<Exception>();
+            BenchmarkClient.Outcome note = failure -> {
+                if (failure != null) {
+                    failures.set(failure);
+                }
+            };
+            int count = (int) (megabytes * 1_000_000L / values.bytes());
+            int perTurn = BYTES_PER_TURN / values.bytes();
+            for (int number = written; number < written + count; number++) {
+                writers.get(number / perTurn % writers.size())
                         .send()
-                        .accept(ByteBuffer.wrap(filling.clone()).putInt(number).array(), note);
+                        .accept(keys.apply(number), values.value(number), note);
             }
             writers.forEach(writer -> writer.flush().run());
             assertThat(failures.get()).isNull();
-            return (System.nanoTime() - startNs) / 1e9;
-        } finally {
-            writers.forEach(BenchmarkClient.Writer::close);
+            written += count;
+            return count;
         }
     }
 
     /** Expects each record once and unchanged, and one producer's in order. */
-    double secondsToRead() {
-        var tally = new Tally();
-        long startNs = System.nanoTime();
+    Cost read() {
+        return readFrom(0);
+    }
+
+    /** As {@link #read}, where compaction may have removed the records with numbers below {@code firstKept}. */
+    Cost readFrom(int firstKept) {
+        var tally = new Tally(firstKept);
+        var stopwatch = new Stopwatch();
+        int expected = written - firstKept;
         try (var reader = client.reader(cluster.connectionSettings(), topic)) {
-            while (tally.read < count && System.nanoTime() - startNs < BenchmarkCluster.TIMEOUT.toNanos()) {
+            while (tally.read < expected && stopwatch.seconds() < BenchmarkCluster.TIMEOUT.toSeconds()) {
                 reader.poll().into(tally);
             }
-            double seconds = (System.nanoTime() - startNs) / 1e9;
-            assertThat(tally.seen.cardinality()).isEqualTo(tally.read).isEqualTo(count);
-            return seconds;
+            Cost cost = stopwatch.costOf(expected);
+            assertThat(tally.seen.cardinality()).isEqualTo(tally.read).isEqualTo(expected);
+            return cost;
+        }
+    }
+
+    private final class Stopwatch {
+        private final double startCpuSeconds = cluster.nodes().cpuSeconds();
+        private final long startNs = System.nanoTime();
+
+        double seconds() {
+            return (System.nanoTime() - startNs) / 1e9;
+        }
+
+        Cost costOf(int records) {
+            return new Cost(
+                    records / 1e6 * values.bytes(), seconds(), cluster.nodes().cpuSeconds() - startCpuSeconds);
         }
     }
 
@@ -81,21 +151,25 @@ final class NumberedRecords {
         final BitSet seen = new BitSet();
         int read;
 
+        private final int firstKept;
         private int[] least = new int[0];
+
+        Tally(int firstKept) {
+            this.firstKept = firstKept;
+        }
 
         @Override
         public void accept(byte[] value, int partition) {
-            int number = ByteBuffer.wrap(value).getInt();
+            int number = values.numberOf(value);
             least = partition < least.length ? least : Arrays.copyOf(least, partition + 1);
             if (isOrdered && number < least[partition]) {
                 throw new IllegalStateException("Record " + number + " is out of order");
             }
-            if (!Arrays.equals(value, Integer.BYTES, value.length, filling, Integer.BYTES, filling.length)) {
-                throw new IllegalStateException("Record " + number + " has changed");
-            }
             least[partition] = number + 1;
-            seen.set(number);
-            read++;
+            if (number >= firstKept) {
+                seen.set(number);
+                read++;
+            }
         }
     }
 }

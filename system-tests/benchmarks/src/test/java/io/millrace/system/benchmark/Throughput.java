@@ -2,35 +2,54 @@ package io.millrace.system.benchmark;
 
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 
-/**
- * One client fills a new topic, and reads it back.
- *
- * @param ownClient whether that is Millrace's, over gRPC
- */
-record Throughput(
-        String name,
-        int maxNodes,
-        int recordBytes,
-        boolean ownClient,
-        Map<String, ?> producer,
-        Map<String, String> topic)
-        implements BenchmarkWorkload {
-    private static final int PARTITIONS = 6;
+/** One client fills a new topic, and reads it back. Each workload says how it differs from {@code replicated}. */
+final class Throughput implements BenchmarkWorkload {
+    /** The default on a machine of 16 cores. */
+    static final int MANY_SHARDS = 8;
+
+    static final String TOPIC_PREFIX = "filled-";
 
     static final List<BenchmarkWorkload> ALL = List.of(
-            new Throughput("single", 1, 1000, false, Map.of("acks", "1"), Map.of()),
-            replicated("replicated", 1000, Map.of(), Map.of()),
-            replicated("bulk", 1000, Map.of("batch.size", 512 << 10), Map.of()),
-            replicated("small-records", 100, Map.of(), Map.of()),
-            replicated("fsync", 1000, Map.of(), Map.of("flush.messages", "1")),
-            new Throughput("own-client", Integer.MAX_VALUE, 1000, true, Map.of(), Map.of()));
+            new Throughput("single").onOneNode().producer("acks", "1"),
+            new Throughput("replicated"),
+            new Throughput("bulk").producer("batch.size", 512 << 10),
+            new Throughput("small-records").values(RecordValues.random(100)),
+            new Throughput("fsync").flushed(),
+            new Throughput("threads").withShards(MANY_SHARDS),
+            new Throughput("events")
+                    .withShards(3)
+                    .keyed(24)
+                    .values(RecordValues.json(300))
+                    .producer("compression.type", "zstd"),
+            new Throughput("wide").withShards(MANY_SHARDS).keyed(600).values(RecordValues.json(1000)),
+            new Throughput("transactional").client(BenchmarkClient.KAFKA_TRANSACTIONAL),
+            new Throughput("own-client").client(BenchmarkClient.MILLRACE),
+            new Throughput("unary-grpc").client(BenchmarkClient.UNARY_GRPC),
+            new Throughput("librdkafka").client(BenchmarkClient.KCAT).values(RecordValues.json(1000)));
 
-    private static Throughput replicated(
-            String name, int recordBytes, Map<String, ?> producer, Map<String, String> topic) {
-        return new Throughput(name, Integer.MAX_VALUE, recordBytes, false, producer, topic);
+    private final String name;
+    private int maxNodes = Integer.MAX_VALUE;
+    private OptionalInt shards = OptionalInt.empty();
+    private int partitions = 6;
+    private BenchmarkClient client = BenchmarkClient.KAFKA;
+    private RecordValues values = RecordValues.random(1000);
+    private IntFunction<byte[]> keys = NumberedRecords.NO_KEYS;
+    private Map<String, ?> producer = Map.of();
+    private boolean isFlushed;
+
+    Throughput(String name) {
+        this.name = name;
+    }
+
+    @Override
+    public String name() {
+        return name;
     }
 
     @Override
@@ -39,8 +58,18 @@ record Throughput(
     }
 
     @Override
+    public OptionalInt shards() {
+        return shards;
+    }
+
+    @Override
     public boolean runsOnKafka() {
-        return !ownClient;
+        return !usesGrpc();
+    }
+
+    @Override
+    public boolean canRun() {
+        return client != BenchmarkClient.KCAT || Kcat.isInstalled();
     }
 
     @Override
@@ -57,20 +86,69 @@ record Throughput(
     }
 
     private void round(BenchmarkCluster cluster, BenchmarkOptions options, FigureSamples samples) throws Exception {
-        String filled = "filled-" + UUID.randomUUID();
-        cluster.createTopic(filled, PARTITIONS, topic);
-        BenchmarkClient client = ownClient ? BenchmarkClient.MILLRACE : BenchmarkClient.KAFKA;
+        String filled = TOPIC_PREFIX + UUID.randomUUID();
+        cluster.createTopic(filled, partitions, isFlushed ? Map.of("flush.messages", "1") : Map.of());
         // A write that waits for the disk would take minutes otherwise.
-        int megabytes = topic.containsKey("flush.messages") ? Math.max(1, options.megabytes / 4) : options.megabytes;
-        var transfer = new NumberedRecords(cluster, client, filled, recordBytes, megabytes);
+        int megabytes = isFlushed ? Math.max(1, options.megabytes / 4) : options.megabytes;
+        var records = new NumberedRecords(cluster, client, filled, values, keys);
 
-        double cpuBefore = cluster.nodes().cpuSeconds();
-        samples.add("write, MB/s", megabytes / transfer.secondsToWrite(producer, 1));
-        samples.add("CPU to write, s/GB", (cluster.nodes().cpuSeconds() - cpuBefore) * 1000 / megabytes);
-        samples.add("read, MB/s", megabytes / transfer.secondsToRead());
+        measure("write", () -> records.write(megabytes, producer, 1), cluster, samples);
+        measure("read", records::read, cluster, samples);
         cluster.requireAllInSync();
         cluster.deleteTopic(filled);
         // Otherwise the next round would pay for deleting this one's files.
         LockSupport.parkNanos((long) (options.roundSeconds / 2 * 1e9));
+    }
+
+    private void measure(
+            String activity, Supplier<NumberedRecords.Cost> transfer, BenchmarkCluster cluster, FigureSamples samples) {
+        var counts = new ShardCounts(cluster);
+        NumberedRecords.Cost cost = transfer.get();
+        samples.add(activity + ", MB/s", cost.megabytesPerSecond());
+        samples.add("CPU to " + activity + ", s/GB", cost.cpuSecondsPerGb());
+        // Our client reads from a stream, which is one request however much it carries.
+        if (client != BenchmarkClient.MILLRACE) {
+            counts.addTo(samples, activity);
+        }
+    }
+
+    private boolean usesGrpc() {
+        return client == BenchmarkClient.MILLRACE || client == BenchmarkClient.UNARY_GRPC;
+    }
+
+    private Throughput onOneNode() {
+        maxNodes = 1;
+        return this;
+    }
+
+    private Throughput withShards(int count) {
+        shards = OptionalInt.of(count);
+        return this;
+    }
+
+    private Throughput keyed(int partitionCount) {
+        keys = NumberedRecords.DISTINCT_KEYS;
+        partitions = partitionCount;
+        return this;
+    }
+
+    private Throughput client(BenchmarkClient other) {
+        client = other;
+        return this;
+    }
+
+    private Throughput values(RecordValues other) {
+        values = other;
+        return this;
+    }
+
+    private Throughput producer(String setting, Object value) {
+        producer = Map.of(setting, value);
+        return this;
+    }
+
+    private Throughput flushed() {
+        isFlushed = true;
+        return this;
     }
 }
