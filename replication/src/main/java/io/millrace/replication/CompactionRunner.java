@@ -23,9 +23,6 @@ final class CompactionRunner {
 
     private static final long RETRY_DELAY_MS = 15_000;
 
-    /** The offset map takes at most an eighth of the heap, whatever {@code log.cleaner.dedupe.buffer.size} allows. */
-    private static final int HEAP_PARTS = 8;
-
     /** Under {@code log.cleaner.io.max.bytes.per.second}, a step does this long's worth of I/O and then pauses. */
     private static final double STEP_SECONDS = 0.3;
 
@@ -35,6 +32,9 @@ final class CompactionRunner {
     private @Nullable Compaction pass;
     /** Ends the throttle's pause. The pause is a timer, so that it holds no I/O thread. */
     private @Nullable Runnable endPause;
+
+    /** What the {@link CompactionQueue} has granted to the pass. */
+    private long offsetMapBytes;
 
     private long backoffMs;
     private boolean enabled;
@@ -59,6 +59,9 @@ final class CompactionRunner {
         }
         if (endPause != null) {
             endPause.run();
+        }
+        if (enabled && busy) {
+            context.compactionQueue().admit();
         }
         review();
     }
@@ -97,13 +100,17 @@ final class CompactionRunner {
             return;
         }
         busy = true;
-        context.compactionQueue().acquire(() -> context.loop().execute(this::begin));
+        context.compactionQueue()
+                .acquire(
+                        context.log().compactor().wantedOffsetMapBytes(),
+                        granted -> context.loop().execute(() -> begin(granted)));
     }
 
-    private void begin() {
-        pass = enabled ? context.log().compactor().begin(goals.get(), offsetMapBytes()) : null;
+    private void begin(long grantedBytes) {
+        offsetMapBytes = grantedBytes;
+        pass = enabled ? context.log().compactor().begin(goals.get(), offsetMapBytes) : null;
         if (pass == null) {
-            context.compactionQueue().release();
+            context.compactionQueue().release(offsetMapBytes);
             resume();
         } else {
             if (LOG.isDebugEnabled()) {
@@ -116,13 +123,8 @@ final class CompactionRunner {
         }
     }
 
-    private long offsetMapBytes() {
-        return Math.min(
-                context.cleanerLimits().offsetMapBytes(), Runtime.getRuntime().maxMemory() / HEAP_PARTS);
-    }
-
     private void draft(Compaction current) {
-        double bytesPerSecond = context.cleanerLimits().compactionMaxBytesPerSecond();
+        double bytesPerSecond = context.compactionQueue().bytesPerSecond();
         long maxBytes = (long) Math.ceil(Math.max(1, bytesPerSecond * STEP_SECONDS));
         long startMs = context.nowMs();
         context.replica().runConcurrently(() -> current.draft(maxBytes), failure -> {
@@ -176,7 +178,7 @@ final class CompactionRunner {
         }
         context.replica().runConcurrently(ended::close, cleanUpFailure -> {
             pass = null;
-            context.compactionQueue().release();
+            context.compactionQueue().release(offsetMapBytes);
             failure.or(() -> cleanUpFailure).ifPresentOrElse(this::backOff, this::resume);
         });
     }

@@ -61,6 +61,13 @@ record EpochContext(
         return shard.fetchers().to(leaderId, leaderShard);
     }
 
+    /** Tells {@link AppendGates} of an append that began at this time. Returns the time now. */
+    long onAppended(long startMs) {
+        long nowMs = nowMs();
+        shard.appendGates().onAppended(name, nowMs - startMs);
+        return nowMs;
+    }
+
     void checkOnShard() {
         shard.checkOnShard();
     }

@@ -1,5 +1,6 @@
 package io.millrace.replication;
 
+import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
 import io.millrace.replication.proto.Divergence;
@@ -21,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Copies a partition from its leader, and confirms what it has. */
-final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
+final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources, HeldPushes.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
 
     /** For this long after a consumer last waited here, the leader sends each new high watermark at once. */
@@ -36,6 +37,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     private final int leaderId;
     private final Repairer repairer;
     private final PurgedOffsetWriter purged;
+    private final HeldPushes held;
     private final ReplicaWatchers watchers = new ReplicaWatchers();
     private ReplicaFetcher fetcher;
     private long handle;
@@ -61,6 +63,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
         this.leaderId = leaderId;
         this.repairer = new Repairer(context, this);
         this.purged = new PurgedOffsetWriter(context);
+        this.held = new HeldPushes(context.shard().appendGates(), context.name(), this);
         this.handle = fetcher.add(this);
         log.setSoleCopy(false);
     }
@@ -108,6 +111,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     }
 
     void onDisconnected() {
+        held.discard();
         isCopying = false;
         watchers.wake();
     }
@@ -145,9 +149,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
 
     void onPush(Push push) {
         if (push.hasLeaderShard()) {
-            fetcher.remove(handle);
-            fetcher = context.fetcherFrom(leaderId, push.getLeaderShard());
-            handle = fetcher.add(this);
+            switchTo(context.fetcherFrom(leaderId, push.getLeaderShard()));
             return;
         }
         if (push.hasDivergence()) {
@@ -166,17 +168,34 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
         isCopying = true;
         // Before the append, since a new log start offset can free a disk that is too full for the batches.
         followWatermarks(push);
-        if (!push.getBatches().isEmpty()) {
-            try {
-                log.appendAsFollower(push.getBatches().asReadOnlyByteBuffer());
-            } catch (IOException e) {
-                replica.backOff(e);
-                return;
-            }
-            context.flusher().onAppended();
-            fetcher.report(this);
-            followWatermarks(push);
+        held.add(push);
+    }
+
+    @Override
+    public void append(ByteString batches, Push latest) {
+        long startMs = context.nowMs();
+        try {
+            log.appendAsFollower(batches.asReadOnlyByteBuffer());
+        } catch (IOException e) {
+            replica.backOff(e);
+            return;
         }
+        context.onAppended(startMs);
+        context.flusher().onAppended();
+        fetcher.report(this);
+        followWatermarks(latest);
+    }
+
+    @Override
+    public void pauseFetching() {
+        fetcher.remove(handle);
+        isCopying = false;
+        watchers.wake();
+    }
+
+    @Override
+    public void resumeFetching() {
+        switchTo(context.fetcherFrom(leaderId));
     }
 
     void onRepair(Repair message) {
@@ -239,8 +258,16 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
         compaction.close();
         repairer.close();
         purged.close();
+        held.close();
         fetcher.remove(handle);
         onDisconnected();
+    }
+
+    /** The old fetcher must forget this follower first, or it would report progress under the new handle. */
+    private void switchTo(ReplicaFetcher next) {
+        fetcher.remove(handle);
+        fetcher = next;
+        handle = next.add(this);
     }
 
     /** A damaged replica stays out of the ISR until it is repaired. */

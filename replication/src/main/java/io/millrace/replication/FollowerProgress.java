@@ -241,7 +241,7 @@ final class FollowerProgress implements FollowerSession {
             IoTask warmUp = readState == ReadState.WARMED ? null : log.warmUp(sentOffset, maxBytes);
             if (warmUp != null) {
                 readState = ReadState.WAITING;
-                shard.offload(warmUp, failure -> resume(ReadState.WARMED));
+                shard.offload(name, IoKind.READ, warmUp, failure -> resume(ReadState.WARMED));
                 return Lease.EMPTY;
             }
             readState = ReadState.READY;
@@ -259,6 +259,8 @@ final class FollowerProgress implements FollowerSession {
         var origin = Origin.newBuilder().setOffset(offset);
         readState = ReadState.WAITING;
         shard.offload(
+                name,
+                IoKind.READ,
                 () -> origin.setSnapshot(
                         ByteString.copyFrom(log.logStart().readOrigin(offset).snapshot())),
                 failure -> {

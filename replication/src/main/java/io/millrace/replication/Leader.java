@@ -302,9 +302,11 @@ public final class Leader implements ReplicaRole, ReadableReplica {
             }
             batches.add(write.batch());
         }
+        long startMs = context.nowMs();
         int count = log.appendAsLeader(batches, leaderEpoch());
+        long nowMs = context.onAppended(startMs);
         failing = false;
-        isr.onAppended(log.endOffset(), context.nowMs());
+        isr.onAppended(log.endOffset(), nowMs);
         followers.forEach(FollowerProgress::onAppended);
         context.flusher().onAppended();
         for (Write write : writes.subList(0, count)) {

@@ -64,7 +64,7 @@ final class Replica {
     Replica(Shard shard, TopicPartition name) {
         this.shard = shard;
         this.name = name;
-        this.tasks = new LogTaskRunner(shard);
+        this.tasks = new LogTaskRunner(shard, name);
         this.health = new ReplicaHealth(shard, name);
         this.inspector = new DamageInspector(shard, this, health, this::onDamageFound);
     }

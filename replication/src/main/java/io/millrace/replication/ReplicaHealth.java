@@ -35,7 +35,11 @@ final class ReplicaHealth {
     void checkDirectory(IOException error) {
         if (!isCheckingDirectory) {
             isCheckingDirectory = true;
-            shard.offload(() -> shard.store().checkDirectoryOf(name, error), done -> isCheckingDirectory = false);
+            shard.offload(
+                    name,
+                    IoKind.PROBE,
+                    () -> shard.store().checkDirectoryOf(name, error),
+                    done -> isCheckingDirectory = false);
         }
     }
 

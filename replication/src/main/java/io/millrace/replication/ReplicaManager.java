@@ -33,13 +33,16 @@ public final class ReplicaManager {
     private final List<Shard> shards;
     private final ShardAssignments assignments;
     private final Scrubber scrubber;
+    private final SlowLogDirs slowLogDirs;
     private final IntegrityStats integrity = new IntegrityStats();
     private ClusterImage image = ClusterImage.EMPTY;
 
     public ReplicaManager(ReplicationContext context, List<Loop> loops, LeaderDialers dialers) {
         this.assignments = new ShardAssignments(loops.size());
         this.context = context;
-        var compactionQueue = new CompactionQueue();
+        this.slowLogDirs = new SlowLogDirs(context.store().disk(), context.logDirPools(), loops.get(0));
+        var compactionQueue = new CompactionQueue(
+                context.cleanerLimits(), Runtime.getRuntime().maxMemory());
         var throttle = new ReplicationThrottle(context.brokerId(), context.balancerBytesPerSecond());
         var moveThrottle =
                 new MoveThrottle(loops.get(0), context.moveBytesPerSecond(), context.balancerBytesPerSecond());
@@ -53,7 +56,8 @@ public final class ReplicaManager {
                         compactionQueue,
                         throttle,
                         moveThrottle,
-                        integrity))
+                        integrity,
+                        slowLogDirs))
                 .toList();
         this.scrubber = new Scrubber(shards.get(0), this);
     }
@@ -136,6 +140,11 @@ public final class ReplicaManager {
     /** The bytes that were copied between log directories. */
     public long movedBytes() {
         return shards.get(0).moveThrottle().copiedBytes();
+    }
+
+    /** Whether the latest probe found writes in this log directory slow. */
+    public boolean isSlow(Path directory) {
+        return slowLogDirs.isSlow(directory);
     }
 
     public LogIntegrity integrity() {

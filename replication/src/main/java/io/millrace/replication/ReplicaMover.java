@@ -115,7 +115,7 @@ final class ReplicaMover {
             giveUp(e);
             return;
         }
-        shard.offload(move::commit, failure -> {
+        shard.offload(move.partition(), IoKind.FLUSH, move::commit, failure -> {
             if (failure.isPresent()) {
                 // Before the hold ends, so that no flush is confirmed in a directory that recovery may not take.
                 log.abandon("its move to " + move.target() + " failed");

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
  *
  * @param balancerBytesPerSecond the throttle on reassignments that the balancer starts
  * @param moveBytesPerSecond the throttle on moves between log directories
- * @param io runs whatever may block
+ * @param io runs whatever may block, and belongs to no one log directory
  * @param controller sends a message to the controller, and may lose it
  */
 public record ReplicationContext(
@@ -29,5 +29,6 @@ public record ReplicationContext(
         InstantSource clock,
         LogStore store,
         Executor io,
+        LogDirPools logDirPools,
         Consumer<PartitionNews> controller,
         Consumer<Throwable> onFatal) {}

@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,7 @@ public final class Shard {
     private final IntegrityStats integrity;
     private final AlterPartitionBatcher alterPartition;
     private final ReplicaFetchers fetchers;
+    private final AppendGates appendGates;
     private final Map<TopicPartition, Replica> replicas = new LinkedHashMap<>();
     private final List<ReplicaSender> senders = new ArrayList<>();
     private ClusterImage image = ClusterImage.EMPTY;
@@ -60,7 +62,14 @@ public final class Shard {
             CompactionQueue compactionQueue,
             ReplicationThrottle throttle,
             MoveThrottle moveThrottle,
-            IntegrityStats integrity) {
+            IntegrityStats integrity,
+            SlowLogDirs slowLogDirs) {
+        this.appendGates = new AppendGates(
+                loop,
+                context.store()::directoryOf,
+                slowLogDirs,
+                context.store().directoryCount() > 1,
+                Runtime.getRuntime().maxMemory() / assignments.shardCount());
         this.moveThrottle = moveThrottle;
         this.integrity = integrity;
         this.throttle = throttle;
@@ -123,9 +132,45 @@ public final class Shard {
         reply.accept(Outcome.refused(ErrorCode.REPLICA_NOT_AVAILABLE, "This broker has no replica of " + name + "."));
     }
 
-    /** Runs a blocking task on the I/O pool, then the callback on this shard, with the failure if there was one. */
-    public void offload(IoTask task, Consumer<Optional<IOException>> callback) {
+    /** Runs a blocking task on the general I/O pool, then the callback on this shard, with the failure if there was one. */
+    void offload(IoTask task, Consumer<Optional<IOException>> callback) {
         context.io().execute(() -> runBlocking(task, callback));
+    }
+
+    /** The same for a task on one partition's files, which runs on a pool of that partition's log directory. */
+    public void offload(TopicPartition name, IoKind kind, IoTask task, Consumer<Optional<IOException>> callback) {
+        poolOf(name, kind).execute(() -> runBlocking(task, callback));
+    }
+
+    /** Runs reads of several partitions, as one task for each log directory, and then the callback. It tells of no failure. */
+    public void warmUp(List<Map.Entry<TopicPartition, IoTask>> reads, Runnable callback) {
+        var byDirectory = new LinkedHashMap<Optional<Path>, List<IoTask>>();
+        reads.forEach(read -> byDirectory
+                .computeIfAbsent(Optional.ofNullable(store().directoryOf(read.getKey())), first -> new ArrayList<>())
+                .add(read.getValue()));
+        var left = new AtomicInteger(byDirectory.size());
+        byDirectory.forEach((directory, tasks) -> context.logDirPools()
+                .of(directory.orElse(null), IoKind.READ)
+                .execute(() -> runBlocking(
+                        () -> {
+                            for (IoTask task : tasks) {
+                                task.run();
+                            }
+                        },
+                        failure -> {
+                            if (left.decrementAndGet() == 0) {
+                                callback.run();
+                            }
+                        })));
+    }
+
+    /** Looks the log directory up for each task, since the log may be created or moved in between. */
+    Executor poolOf(TopicPartition name, IoKind kind) {
+        return task -> context.logDirPools().of(store().directoryOf(name), kind).execute(task);
+    }
+
+    public AppendGates appendGates() {
+        return appendGates;
     }
 
     void runBlocking(IoTask task, Consumer<Optional<IOException>> callback) {

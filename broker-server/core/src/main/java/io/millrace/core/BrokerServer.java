@@ -160,6 +160,7 @@ public final class BrokerServer {
                 environment.clock(),
                 store,
                 environment.io(),
+                environment.logDirPools(),
                 link::send,
                 environment.onFatal());
         this.replicas = new ReplicaManager(context, environment.shards(), environment.leaderDialers());

@@ -5,6 +5,7 @@ import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.replication.LeaderDialers;
+import io.millrace.replication.LogDirPools;
 import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.io.Disk;
@@ -21,7 +22,7 @@ import java.util.function.Supplier;
  * The threads, disk, clock and network that a broker runs on. A node gives it real ones, a simulation others.
  *
  * @param linkLoop carries heartbeats, so it must not be one of the shards
- * @param io runs whatever may block
+ * @param io runs whatever may block, and belongs to no one log directory
  * @param unusableDirectories the log directories that could not be locked, and why
  * @param leaderDialers how each shard reaches the leaders that it follows
  * @param peerTransport how this broker calls other brokers
@@ -30,6 +31,7 @@ public record Environment(
         List<Loop> shards,
         Loop linkLoop,
         Executor io,
+        LogDirPools logDirPools,
         ThreadStats threadStats,
         Disk disk,
         Map<Path, String> unusableDirectories,

@@ -8,6 +8,7 @@ import io.millrace.core.admin.DiagnosticsAdmin;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.CleanerSettings;
 import io.millrace.core.settings.ConnectionSettings;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
@@ -36,7 +37,6 @@ import io.millrace.runtime.net.OffHeapMarshaller;
 import io.millrace.storage.io.AppendMethod;
 import io.millrace.storage.io.LocalDisk;
 import io.netty.channel.EventLoop;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Collections;
@@ -48,8 +48,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -60,8 +58,6 @@ final class BrokerRole {
     private static final Logger LOG = LoggerFactory.getLogger(BrokerRole.class);
     /** A quarter of Linux's default {@code vm.max_map_count}. */
     private static final int MAX_OPEN_SEGMENTS = 16_384;
-
-    private static final long IDLE_THREAD_SECONDS = 60;
 
     private final BrokerServer core;
     private volatile CompletableFuture<Void> shardStuck = new CompletableFuture<>();
@@ -81,7 +77,7 @@ final class BrokerRole {
         resources.add(shards::stop);
         var acceptor = new EventLoops(1, "millrace-acceptor");
         resources.add(acceptor::stop);
-        ThreadPoolExecutor io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
+        var io = new IoPools(config.get(BrokerSettings.NUM_IO_THREADS), config.get(CleanerSettings.THREADS));
         resources.add(io::shutdown);
         var peerTransport = resources.add(new GrpcPeerTransport(
                 storage.clusterId(), shards, securityRegistry.interBroker().outgoing()));
@@ -110,7 +106,9 @@ final class BrokerRole {
                         .toList(),
                 new NettyLoop(acceptor.next(), failure::complete),
                 this::onStuckShards);
-        core.configCache().watch(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
+        core.configCache()
+                .watch(changed ->
+                        io.resize(changed.get(BrokerSettings.NUM_IO_THREADS), changed.get(CleanerSettings.THREADS)));
         var frontends = new Frontends(
                 core, shards, acceptor, peerTransport, new DiagnosticsAdmin(diagnostics), failure::complete);
         diagnostics.addRole(core.metadata()::image, this::describeState);
@@ -191,7 +189,7 @@ final class BrokerRole {
             NodeStorage storage,
             EventLoops shards,
             EventLoops linkThread,
-            ThreadPoolExecutor io,
+            IoPools io,
             GrpcPeerTransport peerTransport,
             ResourceStack resources,
             Consumer<Throwable> onFatal) {
@@ -202,10 +200,11 @@ final class BrokerRole {
                         securityRegistry.interBroker().outgoing(),
                         ConnectionSettings.socketOption(config, ConnectionSettings.REPLICA_RECEIVE_BUFFER_BYTES))))
                 .toList();
-        var threadStats = new ThreadStats(shards.threads(), io.getQueue()::size);
+        var threadStats = new ThreadStats(shards.threads(), io::queuedTasks);
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
                 new NettyLoop(linkThread.next(), onFatal),
+                io.general(),
                 io,
                 threadStats,
                 new LocalDisk(
@@ -229,27 +228,6 @@ final class BrokerRole {
                         leaderShard),
                 peerTransport,
                 onFatal);
-    }
-
-    /** The queue is bounded by its users: a few jobs for each partition, and one for each request in progress. */
-    private static ThreadPoolExecutor ioPool(int threads) {
-        var pool = new ThreadPoolExecutor(
-                threads,
-                threads,
-                IDLE_THREAD_SECONDS,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                new DefaultThreadFactory("millrace-io"),
-                new ThreadPoolExecutor.DiscardPolicy());
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
-    }
-
-    private static void resize(ThreadPoolExecutor pool, int threads) {
-        // The core pool size must never exceed the maximum.
-        pool.setMaximumPoolSize(Math.max(threads, pool.getCorePoolSize()));
-        pool.setCorePoolSize(threads);
-        pool.setMaximumPoolSize(threads);
     }
 
     /** With leases, 1.5 times as many can be open: half of the file descriptors. The rest are for connections. */

@@ -91,6 +91,11 @@ public final class Compactor {
                 .orElse(NEVER);
     }
 
+    /** Memory that is enough for the offset map of the next pass, unless the log more than doubles first. */
+    public long wantedOffsetMapBytes() {
+        return OffsetMap.bytesFor(2 * (log.endOffset() - cleanedOffset()));
+    }
+
     /** Begins a pass if one is due. The one before must have ended. */
     public @Nullable Compaction begin(CompactionGoals goals, long offsetMapBytes) {
         if (msUntilDue(goals) > 0) {

@@ -33,6 +33,10 @@ final class OffsetMap {
         table = new long[slots() * SLOT_LONGS];
     }
 
+    static long bytesFor(long keys) {
+        return (long) (Math.min(MAX_SLOTS, FIRST_SLOTS + keys / MAX_LOAD) * PEAK_BYTES_PER_SLOT);
+    }
+
     /** Returns false if the key is new and there is no room for it. */
     boolean put(ByteBuffer key, long offset) {
         ByteBuffer hash = hash(key);

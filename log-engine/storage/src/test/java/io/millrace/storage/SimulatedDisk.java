@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /** A deterministic disk in memory, which keeps no more promises than {@link Disk} makes. */
@@ -27,6 +28,7 @@ public final class SimulatedDisk implements Disk {
     private final Directory root = new Directory();
     private final Set<Path> failed = new HashSet<>();
     private LongSupplier clock = () -> Long.MAX_VALUE;
+    private Consumer<Path> onWrite = file -> {};
     private int boots;
     private long changesUntilHalt = Long.MAX_VALUE;
     private boolean isFull;
@@ -51,6 +53,11 @@ public final class SimulatedDisk implements Disk {
     /** Dates the files that are written from now on. */
     public synchronized void setClock(LongSupplier nowMs) {
         clock = nowMs;
+    }
+
+    /** Tells of each append and each file that is written, so that a test can make it take time. */
+    public synchronized void onWrite(Consumer<Path> listener) {
+        onWrite = listener;
     }
 
     /** The process dies: its handles stop working, and all that it wrote stays as it is. */
@@ -130,6 +137,7 @@ public final class SimulatedDisk implements Disk {
 
     @Override
     public synchronized void write(Path path, byte[] contents) throws IOException {
+        onWrite.accept(path);
         beginChange();
         if (!exists(path)) {
             link(path, new File());
@@ -310,6 +318,7 @@ public final class SimulatedDisk implements Disk {
         @Override
         public void append(ByteBuffer bytes) throws IOException {
             whileOpen(() -> {
+                onWrite.accept(path);
                 beginChange();
                 requireSpace();
                 file.append(bytes);

@@ -8,6 +8,7 @@ import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
+import io.millrace.replication.IoKind;
 import io.millrace.storage.ReadableLog;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.read.Lease;
@@ -48,7 +49,9 @@ final class CoordinatorLoader {
             readChunk();
         } else {
             // If warming the page cache fails, the read fails too, and reports it.
-            log.handle().shard().offload(warmUp, failure -> log.execute(this::readChunk));
+            log.handle()
+                    .shard()
+                    .offload(log.handle().name(), IoKind.READ, warmUp, failure -> log.execute(this::readChunk));
         }
     }
 

@@ -7,6 +7,7 @@ import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.IoKind;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.storage.ReadableLog;
@@ -111,6 +112,8 @@ public final class OffsetLookup {
         var outcome = new AtomicReference<>(ifCurrent(handle, NOT_FOUND));
         handle.shard()
                 .offload(
+                        handle.name(),
+                        IoKind.READ,
                         () -> {
                             TimedOffset found = search.run();
                             if (found != null) {

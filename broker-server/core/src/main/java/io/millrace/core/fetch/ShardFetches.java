@@ -14,6 +14,7 @@ import io.millrace.replication.Shard;
 import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.ReadableLog;
+import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.read.Lease;
@@ -23,8 +24,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What all fetches share on one shard: access to its replicas, and the queue of woken subscriptions. Use it only there. */
@@ -53,8 +52,8 @@ final class ShardFetches {
         return shard.loop();
     }
 
-    void offload(IoTask task, Consumer<Optional<IOException>> callback) {
-        shard.offload(task, callback);
+    void warmUp(List<Map.Entry<TopicPartition, IoTask>> reads, Runnable callback) {
+        shard.warmUp(reads, callback);
     }
 
     void enqueue(ShardSubscription part) {

@@ -4,12 +4,14 @@ import io.millrace.common.Outcome;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.replication.ReadableReplica;
 import io.millrace.storage.ReadableLog;
+import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.read.Lease;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +40,7 @@ final class ShardRead {
     void run(Consumer<List<PartitionReport>> callback) {
         var reports = new ArrayList<PartitionReport>(wanted.size());
         var cold = new ArrayList<Wanted>(0);
-        var warmUps = new ArrayList<IoTask>(0);
+        var warmUps = new ArrayList<Map.Entry<TopicPartition, IoTask>>(0);
         for (Wanted each : wanted) {
             Outcome<FetchedRecords> state = each.partition().examine(shard, fetch);
             IoTask warmUp = each.partition().hasRecords() ? warmUpFor(each) : null;
@@ -46,7 +48,8 @@ final class ShardRead {
                 reports.add(read(each, state));
             } else {
                 cold.add(each);
-                warmUps.add(warmUp);
+                FetchPosition position = each.partition().position();
+                warmUps.add(Map.entry(new TopicPartition(position.topic().name(), position.partition()), warmUp));
             }
         }
         if (cold.isEmpty()) {
@@ -54,16 +57,10 @@ final class ShardRead {
             return;
         }
         // If a warm-up fails, the read meets the same error and reports it.
-        shard.offload(
-                () -> {
-                    for (IoTask task : warmUps) {
-                        task.run();
-                    }
-                },
-                failure -> {
-                    cold.forEach(each -> reports.add(read(each, each.partition().examine(shard, fetch))));
-                    callback.accept(reports);
-                });
+        shard.warmUp(warmUps, () -> {
+            cold.forEach(each -> reports.add(read(each, each.partition().examine(shard, fetch))));
+            callback.accept(reports);
+        });
     }
 
     private @Nullable IoTask warmUpFor(Wanted each) {

@@ -62,7 +62,8 @@ public final class LogDirUsage {
                         .max()
                         .orElse(0),
                 replicas.movedBytes(),
-                (int) directories.stream().filter(store::isCordoned).count());
+                (int) directories.stream().filter(store::isCordoned).count(),
+                (int) directories.stream().filter(replicas::isSlow).count());
     }
 
     /** In the order of {@code log.dirs}. */

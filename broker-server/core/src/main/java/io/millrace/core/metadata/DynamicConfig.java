@@ -92,7 +92,8 @@ public final class DynamicConfig implements ConfigCache {
         NodeConfig node = node();
         return new CleanerLimits(
                 node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
-                node.get(CleanerSettings.ENABLE),
+                node.get(CleanerSettings.ENABLE) && node.get(CleanerSettings.THREADS) > 0,
+                node.get(CleanerSettings.THREADS),
                 node.get(CleanerSettings.BACKOFF_MS),
                 node.get(CleanerSettings.DEDUPE_BUFFER_SIZE),
                 node.get(CleanerSettings.IO_MAX_BYTES_PER_SECOND),

@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * in their order. Their connections bound how many there are.
  */
 final class WriteInbox {
-    private record Target(TopicPartition name, UUID topicId) {}
+    record Target(TopicPartition name, UUID topicId) {}
 
-    private record Entry(
+    record Entry(
             Target target,
             Write write,
             ProduceService.@Nullable InTransaction transaction,
@@ -37,11 +37,13 @@ final class WriteInbox {
     private final Shard shard;
     private final TransactionParticipant participant;
     private final Mailbox<Entry> mailbox;
+    private final HeldWrites held;
 
     WriteInbox(Shard shard, TransactionParticipant participant) {
         this.shard = shard;
         this.mailbox = new Mailbox<>(shard.loop(), this::deliver);
         this.participant = participant;
+        this.held = new HeldWrites(shard, this::deliverTo);
     }
 
     /** Called on any thread. With the {@code senderLoop} that it runs on, all writes of that loop's task cross together. */
@@ -70,7 +72,7 @@ final class WriteInbox {
                     .computeIfAbsent(entry.target(), target -> new ArrayList<>())
                     .add(entry);
         }
-        byPartition.forEach(this::deliverTo);
+        byPartition.forEach(held::add);
     }
 
     private void deliverTo(Target target, List<Entry> entries) {

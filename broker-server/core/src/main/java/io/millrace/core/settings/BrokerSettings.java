@@ -128,7 +128,7 @@ public final class BrokerSettings {
             "num.io.threads",
             intBetween(1, 1024),
             "8",
-            "Threads for work that blocks: flushes, cold reads, recovery, creating and deleting files.");
+            "The most threads of each I/O pool. Every log directory has pools for flushes, cold reads and compaction, and one more serves the node. Idle threads end.");
     public static final Setting<Integer> NUM_PARTITIONS =
             DECLARED.add("num.partitions", intFrom(1), "1", "Partitions of a topic that is created without a count.");
     public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = DECLARED.add(

@@ -1,6 +1,7 @@
 package io.millrace.core.settings;
 
 import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.intFrom;
 import static io.millrace.core.settings.types.ValueType.longFrom;
 
 import io.millrace.core.settings.types.Setting;
@@ -17,13 +18,18 @@ public final class CleanerSettings {
             "Time between checks for segments that retention can delete.");
     public static final Setting<Boolean> ENABLE = DECLARED.add(
             "log.cleaner.enable", BOOLEAN, "true", "Whether topics with `cleanup.policy=compact` are compacted.");
+    public static final Setting<Integer> THREADS = DECLARED.addDynamic(
+            "log.cleaner.threads",
+            intFrom(0),
+            "1",
+            "At least so many logs can be compacted at once. Two always can, and four if their keys fit. As in Kafka, 0 stops compaction.");
     public static final Setting<Long> BACKOFF_MS = DECLARED.addDynamic(
             "log.cleaner.backoff.ms", longFrom(0), "15000", "The cleaner's pause after finding nothing to compact.");
     public static final Setting<Long> DEDUPE_BUFFER_SIZE = DECLARED.addDynamic(
             "log.cleaner.dedupe.buffer.size",
             longFrom(1024),
             "134217728",
-            "The most memory for the keys of one compaction pass. A log with more keys takes several passes.");
+            "The most memory for the keys of all compaction passes, of which one gets half at most. A log with more keys takes several passes.");
 
     public static final Setting<Double> IO_MAX_BYTES_PER_SECOND = DECLARED.addDynamic(
             "log.cleaner.io.max.bytes.per.second",

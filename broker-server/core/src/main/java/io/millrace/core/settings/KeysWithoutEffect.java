@@ -57,10 +57,6 @@ final class KeysWithoutEffect {
                     "A broker does not stop because it cannot report a failed log directory",
                     "log.dir.failure.timeout.ms",
                     ""),
-            matters(
-                    "The I/O pool runs the cleaner, and only `log.cleaner.enable` switches it off",
-                    "log.cleaner.threads",
-                    "[1-9][0-9]*"),
             cannotMatter(
                     "They tune tiered storage, which is not there",
                     "(log.)?(remote|local).*|follower.fetch.last.tiered.offset.enable"),

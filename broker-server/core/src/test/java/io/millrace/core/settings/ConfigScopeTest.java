@@ -40,7 +40,7 @@ class ConfigScopeTest {
             BROKER | SET ssl.key.password x                                      | INVALID_REQUEST | one listener
             BROKER | SET min.insync.replicas 2                                   | INVALID_CONFIG  | for the cluster
             BROKER | SUBTRACT log.retention.ms 1                                 | INVALID_CONFIG  | not a list
-            BROKER | SET log.cleaner.threads 2                                   | INVALID_REQUEST | no effect
+            BROKER | SET log.preallocate true                                    | INVALID_REQUEST | no effect
             BROKER | SET log.retention.mss 2                                     | INVALID_REQUEST | log.retention.ms
             BROKER | SET config.providers env                                    | INVALID_REQUEST | only in the node's file
             BROKER | SET config.providers.env.class x                            | INVALID_REQUEST | only in the node's file
@@ -60,14 +60,14 @@ class ConfigScopeTest {
 
     @Test
     void whatAnEarlierReleaseStoredCanBeSentAgainOrRemoved() {
-        Map<String, String> stored = Map.of("log.cleaner.threads", "4", "plugin.token", "x");
+        Map<String, String> stored = Map.of("log.preallocate", "true", "plugin.token", "x");
         var again = List.of(new ConfigEdit("plugin.token", Operation.SET, "x"));
 
         assertThat(ConfigScope.of(BROKER, configWith()).replace(stored, again).value())
                 .isEqualTo(Map.of("plugin.token", "x"));
-        assertThat(edit(configWith(), BROKER, stored, "SET log.cleaner.threads 4; DELETE plugin.token")
+        assertThat(edit(configWith(), BROKER, stored, "SET log.preallocate true; DELETE plugin.token")
                         .value())
-                .isEqualTo(Map.of("log.cleaner.threads", "4"));
+                .isEqualTo(Map.of("log.preallocate", "true"));
     }
 
     @Test

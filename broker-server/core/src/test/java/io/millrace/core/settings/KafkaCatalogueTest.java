@@ -29,7 +29,7 @@ class KafkaCatalogueTest {
         String otherValue() {
             return switch (type) {
                 case "BOOLEAN" -> String.valueOf(!Boolean.parseBoolean(defaultText));
-                case "INT", "SHORT", "LONG", "DOUBLE" -> key.equals("log.cleaner.threads") ? "0" : "77";
+                case "INT", "SHORT", "LONG", "DOUBLE" -> "77";
                 default -> "com.example.Other";
             };
         }

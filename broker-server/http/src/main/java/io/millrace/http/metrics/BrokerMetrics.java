@@ -162,6 +162,7 @@ public final class BrokerMetrics {
                 status.maxOffsetLag());
         scrape.counter("log_dir_moved_bytes", "Bytes copied between log directories.", (double) status.copiedBytes());
         scrape.gauge("cordoned_log_dirs", "Log directories that take no new replicas.", status.cordonedDirectories());
+        scrape.gauge("slow_log_dirs", "Log directories in which writes are slow.", status.slowDirectories());
     }
 
     private static void addScrub(ScrapeBuilder scrape, ScrubStatus scrub) {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Which log directory each partition lives in. Thread-safe. */
@@ -24,7 +25,7 @@ final class LogDirAssignments {
     private final Map<TopicPartition, LogDirectory> preferred = new LinkedHashMap<>();
 
     private Set<Path> cordoned = Set.of();
-    private final Map<TopicPartition, LogDirectory> byPartition = new HashMap<>();
+    private final Map<TopicPartition, LogDirectory> byPartition = new ConcurrentHashMap<>();
     private final Map<LogDirectory, Integer> counts = new LinkedHashMap<>();
 
     /** The partitions, with their topic ids, that are presumed to be in a log directory that could not be read. */
@@ -34,7 +35,9 @@ final class LogDirAssignments {
         directories.forEach(directory -> counts.put(directory, 0));
     }
 
-    synchronized @Nullable LogDirectory of(TopicPartition partition) {
+    /** Takes no lock, since shards ask. */
+    @Nullable
+    LogDirectory of(TopicPartition partition) {
         return byPartition.get(partition);
     }
 
@@ -43,8 +46,8 @@ final class LogDirAssignments {
     }
 
     synchronized void put(TopicPartition partition, LogDirectory directory) {
-        remove(partition);
-        byPartition.put(partition, directory);
+        presumed.remove(partition);
+        uncount(byPartition.put(partition, directory));
         counts.merge(directory, 1, Integer::sum);
     }
 
@@ -95,9 +98,12 @@ final class LogDirAssignments {
 
     synchronized void remove(TopicPartition partition) {
         presumed.remove(partition);
-        LogDirectory assigned = byPartition.remove(partition);
-        if (assigned != null) {
-            counts.merge(assigned, -1, Integer::sum);
+        uncount(byPartition.remove(partition));
+    }
+
+    private void uncount(@Nullable LogDirectory former) {
+        if (former != null) {
+            counts.merge(former, -1, Integer::sum);
         }
     }
 

@@ -126,6 +126,15 @@ public final class LogStore {
         return assignments.countIn(directory);
     }
 
+    public Disk disk() {
+        return directories.get(0).disk();
+    }
+
+    /** Those that could be opened. */
+    public int directoryCount() {
+        return directories.size();
+    }
+
     public LogMoves moves() {
         return moves;
     }

@@ -74,7 +74,10 @@ record Fault(Kind kind, int victim, int thenMs) {
             case REPLACE_DISK -> cluster.replaceDisk(broker);
             case WIPE_WHILE_JOINING -> wipeWhileJoining(cluster, broker);
             case FILL_DISK -> broker.fillDisk();
-            case SLOW_DISK -> broker.process().slowDisk(600);
+            case SLOW_DISK -> {
+                broker.process().slowDisk(600);
+                broker.slowWrites(SimDisks.DIRECTORIES.get(brokerId % SimDisks.DIRECTORIES.size()), 15);
+            }
             case FLIP_BIT -> cluster.flipBit(broker);
             case FAIL_DIRECTORY -> cluster.failDirectory(broker);
             case DELAY -> cluster.network.delay(brokerId, 1200);

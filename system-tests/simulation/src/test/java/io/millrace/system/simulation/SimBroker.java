@@ -163,6 +163,7 @@ final class SimBroker {
     /** Starts the broker, or resumes it if it is paused or stuck. Also frees a full disk and plugs the host in. */
     void start() {
         disks.disk.setFull(false);
+        disks.disk.onWrite(file -> {});
         network.plugIn(id);
         if (isRunning()) {
             process.slowDisk(0);
@@ -176,6 +177,7 @@ final class SimBroker {
                 Collections.nCopies(1 + time.random.nextInt(2), started),
                 started,
                 started.ioPool(),
+                (directory, kind) -> started.ioPool(),
                 new ThreadStats(List.of(), () -> 0),
                 disks.disk,
                 Map.of(),
@@ -235,6 +237,11 @@ final class SimBroker {
     void replaceDisk() {
         kill();
         disks = new SimDisks(time.random);
+    }
+
+    /** Each write in the directory takes so long by the process's clock, until the next {@link #start}. */
+    void slowWrites(Path directory, long ms) {
+        disks.disk.onWrite(file -> process.advanceClock(file.startsWith(directory) ? ms : 0));
     }
 
     void fillDisk() {
