@@ -43,7 +43,7 @@ class DiskScenariosTest {
 
         new SimReader(cluster, SimCluster.TOPIC, 0).readToTheEnd();
 
-        assertThat(cluster.partition(0).leader()).isEqualTo(2);
+        time.runUntil("its resignation", () -> cluster.partition(0).leader() == 2);
         assertThat(cluster.partition(1).leaderEpoch()).isZero();
         time.runUntil("its return", () -> cluster.partition(0).isr().contains(1));
         time.runUntil("the intact segments' removal", () -> damagedFileCount(leader) == 1);

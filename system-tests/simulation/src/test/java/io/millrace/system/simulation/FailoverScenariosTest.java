@@ -135,6 +135,8 @@ class FailoverScenariosTest {
         awaitIsr(1, 3);
         awaitProgress();
         cluster.network.restoreLinks();
+        // The leader cannot link again while it hears no controller, so its one proposal must commit.
+        cluster.quorum.losesReplies = false;
         SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, 1));
         awaitIsr(1, 2, 3);
 
