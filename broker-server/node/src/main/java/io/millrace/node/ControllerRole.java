@@ -12,6 +12,8 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.FeedLimits;
+import io.millrace.metadata.controller.MetadataFeeds;
 import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
@@ -41,6 +43,7 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -92,6 +95,11 @@ final class ControllerRole {
         ExecutorService planner =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-balancer", true));
         resources.add(planner::shutdown);
+        // One snapshot is encoded at a time. It has its own thread, since a plan can take a second.
+        ExecutorService encoder =
+                Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-snapshot", true));
+        resources.add(encoder::shutdown);
+        var loop = new NettyLoop(thread, onFatal);
         Connector connector = resources.add(new Connector(network, security.outgoing()));
         List<MetadataRecord> bootstrapCredentials;
         FinalizedFeatures initialFeatures;
@@ -138,13 +146,18 @@ final class ControllerRole {
                             () -> requireNonNull(applied.get()).get()),
                     log -> new Controller(
                             controllerSettings,
-                            new NettyLoop(thread, onFatal),
+                            loop,
                             log,
                             prober(
                                     probes,
                                     storage,
                                     () -> requireNonNull(applied.get()).get()),
-                            planner),
+                            planner,
+                            new MetadataFeeds(
+                                    FeedLimits.DEFAULT,
+                                    loop,
+                                    encoder,
+                                    () -> UUID.randomUUID().getLeastSignificantBits())),
                     diagnostics::answer,
                     onFatal));
             applied.set(quorum::image);
@@ -152,7 +165,7 @@ final class ControllerRole {
             diagnostics.addRole(
                     quorum::image,
                     () -> "Controller: active=" + quorum.isLeader() + " leader=" + quorum.leaderAddress());
-            stopIfStuck(new NettyLoop(thread, onFatal), new NettyLoop(network.next(), onFatal), onFatal);
+            stopIfStuck(loop, new NettyLoop(network.next(), onFatal), onFatal);
             return new ControllerRole(quorum);
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);

@@ -6,9 +6,9 @@ import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.features.UpgradeStatus;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
-import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
 import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Hello;
@@ -20,14 +20,17 @@ import io.millrace.runtime.Pipe;
 import io.millrace.runtime.Prober;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,9 +45,12 @@ final class ActiveController {
     /** How long a call about releases waits for unfenced brokers to connect, as they do after a change of controller. */
     private static final long RECONNECT_WAIT_MS = 2000;
 
+    private static final int PARTITIONS_PER_MIN_ISR_DECISION = 5000;
+
     private final ControllerSettings settings;
     private final Loop loop;
     private final MetadataLog log;
+    private final MetadataFeeds feeds;
     private final DecisionQueue decisions;
     private final BrokerHeartbeatTracker heartbeats;
     private final UncleanRecovery uncleanRecovery;
@@ -61,11 +67,13 @@ final class ActiveController {
             MetadataLog log,
             Prober prober,
             Executor planner,
+            MetadataFeeds feeds,
             ClusterImage image,
             Consumer<Throwable> onCommitFailure) {
         this.settings = settings;
         this.loop = loop;
         this.log = log;
+        this.feeds = feeds;
         this.image = image;
         this.decisions = new DecisionQueue(loop, log, this::image, onCommitFailure);
         this.heartbeats = new BrokerHeartbeatTracker(settings.sessionTimeoutMs(), loop, prober, decisions);
@@ -74,19 +82,17 @@ final class ActiveController {
     }
 
     void open(long term) {
+        long historyId = feeds.newHistoryId();
         decisions.submitUrgent(draft -> {
             Runnable afterFounding = draft.image().version() == 0 ? found(draft) : () -> {};
-            draft.add(new ControllerElected(settings.nodeId(), term));
+            draft.add(new ControllerElected(settings.nodeId(), term, historyId));
             return () -> {
                 LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
                 afterFounding.run();
             };
         });
-        decisions.offer(draft -> {
-            // A controller of an earlier release may have stored another default for the minimum ISR.
-            draft.image().topics().forEach(topic -> ConfigDecisions.applyMinIsr(draft, topic));
-            return () -> {};
-        });
+        // A controller of an earlier release may have stored another default for the minimum ISR.
+        decisions.offer(draft -> () -> applyMinIsr(draft.image().topics().iterator()));
         RegisteredBroker predecessor = image.broker(image.controllerId());
         if (predecessor != null && predecessor.id() != settings.nodeId()) {
             heartbeats.shortenFirstTimeout(predecessor);
@@ -140,14 +146,11 @@ final class ActiveController {
         }
         uncleanRecovery.forgetPartitionsWithLeader(image);
         balancerDriver.onChange(image, change);
-        var message = ControllerMessage.newBuilder()
-                .setChange(MetadataCodec.encode(change))
-                .build();
-        streams.forEach(stream -> stream.send(message));
+        streams.forEach(stream -> stream.feed().advance());
     }
 
     BrokerSession onHello(Hello hello, Pipe<ControllerMessage> out) {
-        var stream = new BrokerSession(this, out, hello);
+        var stream = new BrokerSession(this, out, feeds.newFeed(out), hello);
         if (!hello.getClusterId().equals(settings.clusterId())) {
             stream.reject(RegistrationCheck.foreign("its storage was formatted for cluster " + hello.getClusterId()
                     + ", but the controller belongs to cluster " + settings.clusterId()));
@@ -157,11 +160,7 @@ final class ActiveController {
             stream.close(); // The broker has seen a later controller, so this one is stale.
         } else if (!rejectIfUnsupported(stream)) {
             streams.add(stream);
-            if (hello.getImageVersion() < image.version()) {
-                stream.send(ControllerMessage.newBuilder()
-                        .setSnapshot(MetadataCodec.encodeSnapshot(image))
-                        .build());
-            }
+            stream.feed().start(hello.getImageVersion(), hello.getHistoryId());
             decisions.submitUrgent(draft -> register(draft, stream, hello));
         }
         return stream;
@@ -260,6 +259,29 @@ final class ActiveController {
         return report.clearObservers().addAllObservers(observers.values()).build();
     }
 
+    /** Takes the topics a few at a time, so that heartbeats are handled in between. */
+    private void applyMinIsr(Iterator<Topic> topics) {
+        var ids = new ArrayList<UUID>();
+        int partitions = 0;
+        while (partitions < PARTITIONS_PER_MIN_ISR_DECISION && topics.hasNext()) {
+            Topic topic = topics.next();
+            ids.add(topic.id());
+            partitions += topic.partitionCount();
+        }
+        if (ids.isEmpty()) {
+            return;
+        }
+        decisions.submitUrgent(draft -> {
+            for (UUID id : ids) {
+                Topic topic = draft.image().topic(id);
+                if (topic != null) {
+                    ConfigDecisions.applyMinIsr(draft, topic);
+                }
+            }
+            return () -> applyMinIsr(topics);
+        });
+    }
+
     private Runnable found(MetadataDraft draft) {
         Runnable afterCommit = FeatureDecisions.initialize(
                 draft, settings.initialFeatures(), upgradeStatus(draft.image(), log.founderReleases()));
@@ -313,9 +335,14 @@ final class ActiveController {
             streams.forEach(BrokerSession::resetTimeout);
         }
         lastTickMs = loop.nowMs();
-        // Closing also bounds the messages that can queue up for a broker that does not read.
+        // Closing also frees a silent broker's share of FeedLimits.snapshotBytes.
         streams.stream().filter(BrokerSession::hasTimedOut).toList().forEach(BrokerSession::close);
-        image.brokers().forEach(broker -> heartbeats.check(broker, isLinked(broker)));
+        Set<UUID> linked = streams.stream()
+                .map(stream -> stream.registration().incarnation())
+                .collect(Collectors.toSet());
+        image.brokers()
+                .forEach(broker -> heartbeats.check(
+                        broker, linked.contains(broker.registration().incarnation())));
         balancerDriver.tick();
         loop.schedule(BrokerHeartbeatTracker.TICK_MS, this::tick);
     }

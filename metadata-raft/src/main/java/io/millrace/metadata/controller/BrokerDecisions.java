@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
 
 /** Registers, fences, drains and unregisters brokers (KIP-631), and updates their partitions to match. */
 final class BrokerDecisions {
@@ -82,7 +81,7 @@ final class BrokerDecisions {
                 (topic, edit) -> state == RegisteredBroker.State.ACTIVE ? edit : edit.removeFromIsr(broker.id()));
         if (state == RegisteredBroker.State.ACTIVE
                 && !broker.draining()
-                && partitionsOf(broker.id(), draft.image()).findAny().isEmpty()) {
+                && draft.image().replicaCount(broker.id()) == 0) {
             beginRebalance(draft);
         }
     }
@@ -133,7 +132,7 @@ final class BrokerDecisions {
         if (broker == null) {
             return repeated && image.lastKnownBroker(brokerId) != null ? Done.OK : unknownBroker(brokerId);
         }
-        long replicas = partitionsOf(brokerId, image).count();
+        int replicas = image.replicaCount(brokerId);
         if (broker.isActive() && replicas > 0) {
             return Outcome.refused(
                     ErrorCode.INVALID_REQUEST,
@@ -175,11 +174,6 @@ final class BrokerDecisions {
                 && draft.image().partitionCount() > 0) {
             draft.add(new RebalanceStateChanged(RebalanceState.AUTOMATIC));
         }
-    }
-
-    static Stream<Partition> partitionsOf(int brokerId, ClusterImage image) {
-        return image.topics().stream()
-                .flatMap(topic -> topic.indexesOn(brokerId).stream().map(topic.partitions()::get));
     }
 
     private static <T> Outcome<T> unknownBroker(int brokerId) {

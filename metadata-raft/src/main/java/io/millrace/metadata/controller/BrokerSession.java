@@ -27,6 +27,7 @@ final class BrokerSession {
 
     private final ActiveController active;
     private final Pipe<ControllerMessage> out;
+    private final MetadataFeed feed;
     private final BrokerRegistration registration;
     private final NodeRelease release;
     private final long versionWhenOpened;
@@ -38,9 +39,10 @@ final class BrokerSession {
     private boolean sentConfig;
     private boolean closed;
 
-    BrokerSession(ActiveController active, Pipe<ControllerMessage> out, Hello hello) {
+    BrokerSession(ActiveController active, Pipe<ControllerMessage> out, MetadataFeed feed, Hello hello) {
         this.active = active;
         this.out = out;
+        this.feed = feed;
         BrokerRegistration own = MetadataProtos.registration(hello.getRegistration());
         this.registration = own.defaultMinIsr() > 0
                 ? own
@@ -92,8 +94,8 @@ final class BrokerSession {
         return broker.registration().incarnation().equals(registration.incarnation());
     }
 
-    void send(ControllerMessage message) {
-        out.send(message);
+    MetadataFeed feed() {
+        return feed;
     }
 
     void reject(Rejection rejection) {
@@ -108,6 +110,7 @@ final class BrokerSession {
     void close() {
         if (!closed) {
             closed = true;
+            feed.close();
             out.close();
             active.onClosed(this);
         }
@@ -121,6 +124,7 @@ final class BrokerSession {
         RegisteredBroker broker = active.image().broker(registration.brokerId());
         if (message.hasHeartbeat()) {
             imageVersion = message.getHeartbeat().getImageVersion();
+            feed.onConfirmed(imageVersion);
             acknowledge(broker != null && belongsTo(broker) ? active.voters() : votersSent);
         }
         if (broker == null || !belongsTo(broker)) {
@@ -128,7 +132,7 @@ final class BrokerSession {
         }
         switch (message.getKindCase()) {
             case HEARTBEAT -> {
-                boolean caughtUp = imageVersion >= Math.max(versionWhenOpened, broker.epoch());
+                boolean caughtUp = feed.isCurrent() && imageVersion >= Math.max(versionWhenOpened, broker.epoch());
                 active.heartbeats().onHeartbeat(broker, message.getHeartbeat(), caughtUp, timeoutMs);
             }
             case NEWS -> onPartitionNews(broker, message.getNews());
@@ -139,7 +143,7 @@ final class BrokerSession {
     }
 
     private void acknowledge(VoterSet voters) {
-        var ack = HeartbeatAck.newBuilder();
+        var ack = HeartbeatAck.newBuilder().setMetadataPending(!feed.isCurrent());
         if (!sentConfig) {
             sentConfig = true;
             ack.getConfigBuilder()
@@ -219,6 +223,8 @@ final class BrokerSession {
     }
 
     private void reply(CallReply reply) {
-        out.send(ControllerMessage.newBuilder().setReply(reply).build());
+        if (!feed.reply(reply)) {
+            close(); // The broker repeats its calls on its next stream.
+        }
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import com.google.protobuf.ByteString;
 import io.millrace.common.Address;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -29,12 +30,20 @@ public final class Controller implements MetadataLog.Listener {
     private final MetadataLog log;
     private final Prober prober;
     private final Executor planner;
+    private final MetadataFeeds feeds;
     private volatile ClusterImage image = ClusterImage.EMPTY;
     private long term = NOT_LEADER;
     private @Nullable ActiveController active;
 
     /** The {@code planner} runs the balancer, which can take a second. */
-    public Controller(ControllerSettings settings, Loop loop, MetadataLog log, Prober prober, Executor planner) {
+    public Controller(
+            ControllerSettings settings,
+            Loop loop,
+            MetadataLog log,
+            Prober prober,
+            Executor planner,
+            MetadataFeeds feeds) {
+        this.feeds = feeds;
         this.planner = planner;
         this.settings = settings;
         this.loop = loop;
@@ -43,12 +52,20 @@ public final class Controller implements MetadataLog.Listener {
     }
 
     @Override
-    public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
+    public void onSnapshot(ClusterImage newImage) {
         loop.execute(() -> {
             image = newImage;
-            if (change == null) {
-                resign(); // Only followers are sent snapshots.
-            } else if (active != null) {
+            resign(); // Only followers are sent snapshots.
+            feeds.onSnapshot(newImage);
+        });
+    }
+
+    @Override
+    public void onChange(ClusterImage newImage, MetadataChange change, ByteString encoded) {
+        loop.execute(() -> {
+            image = newImage;
+            feeds.onChange(newImage, encoded);
+            if (active != null) {
                 active.onChange(newImage, change);
             }
         });
@@ -84,7 +101,7 @@ public final class Controller implements MetadataLog.Listener {
 
     private void activate() {
         if (active == null && term != NOT_LEADER) {
-            active = new ActiveController(settings, loop, log, prober, planner, image, this::onCommitFailure);
+            active = new ActiveController(settings, loop, log, prober, planner, feeds, image, this::onCommitFailure);
             active.open(term);
         }
     }

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import com.google.protobuf.ByteString;
 import io.millrace.common.Address;
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
@@ -49,8 +50,11 @@ public interface MetadataLog {
 
     /** Receives events in the order in which they happened, on any thread. */
     interface Listener {
-        /** A committed change, or a snapshot if there is no {@code change}, led to this image. */
-        void onImage(ClusterImage image, @Nullable MetadataChange change);
+        /** The log has loaded a snapshot, in place of the changes that led to it. */
+        void onSnapshot(ClusterImage image);
+
+        /** A committed change, which the log stores as {@code encoded}, led to this image. */
+        void onChange(ClusterImage image, MetadataChange change, ByteString encoded);
 
         /** This node leads the quorum, and has applied all that earlier leaders committed. */
         void onElected(long term);

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** Creates and deletes topics, and adds partitions. A refusal adds nothing to the draft. */
 final class TopicDecisions {
@@ -47,12 +48,12 @@ final class TopicDecisions {
         if (existing != null) {
             return Outcome.refused(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + wanted.getName() + "' already exists.");
         }
-        Optional<String> collision = collidingName(wanted.getName(), image);
-        if (collision.isPresent()) {
+        // Kafka refuses names that differ only in '.' and '_', since their metrics would collide. Tools rely on that.
+        String collision = image.collidingName(wanted.getName());
+        if (collision != null) {
             return Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION,
-                    "Topic '" + wanted.getName() + "' collides with '" + collision.get()
-                            + "': '.' and '_' count as one.");
+                    "Topic '" + wanted.getName() + "' collides with '" + collision + "': '.' and '_' count as one.");
         }
         if (wanted.getSerializedSize() > MAX_DEFINITION_BYTES) {
             return Outcome.refused(
@@ -128,18 +129,6 @@ final class TopicDecisions {
         return identify(topic);
     }
 
-    /** Kafka refuses names that differ only in '.' and '_', since their metrics would collide. Tools rely on that. */
-    private static Optional<String> collidingName(String name, ClusterImage image) {
-        String plain = name.replace('.', '_');
-        return plain.indexOf('_') < 0
-                ? Optional.empty()
-                : image.topics().stream()
-                        .map(Topic::name)
-                        .filter(other -> other.length() == plain.length()
-                                && other.replace('.', '_').equals(plain))
-                        .findAny();
-    }
-
     private static Outcome<Integer> checkCount(ClusterImage image, int count) {
         if (count < 1) {
             return Outcome.refused(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be at least 1.");
@@ -158,13 +147,12 @@ final class TopicDecisions {
     }
 
     private static Outcome<List<List<Integer>>> checkRoom(ClusterImage image, List<List<Integer>> layout) {
+        Map<Integer, Long> addedByBroker =
+                layout.stream().flatMap(List::stream).collect(Collectors.groupingBy(id -> id, Collectors.counting()));
         for (RegisteredBroker broker : image.brokers()) {
             int limit = broker.registration().maxReplicas();
-            long added = layout.stream()
-                    .filter(replicas -> replicas.contains(broker.id()))
-                    .count();
-            boolean mayPass = limit > 0 && added > 0 && image.partitionCount() + added > limit;
-            if (mayPass && BrokerDecisions.partitionsOf(broker.id(), image).count() + added > limit) {
+            long added = addedByBroker.getOrDefault(broker.id(), 0L);
+            if (limit > 0 && added > 0 && image.replicaCount(broker.id()) + added > limit) {
                 return Outcome.refused(
                         ErrorCode.POLICY_VIOLATION,
                         "Broker " + broker.id() + " has heap for " + limit + " replicas, and " + added

@@ -16,6 +16,7 @@ import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,15 +27,20 @@ import org.pcollections.TreePSet;
 
 /** The cluster's committed metadata. Immutable; successive images share what did not change. */
 public final class ClusterImage {
+    /** The {@link #historyId} that a controller of release 0.1.0 leaves. */
+    public static final long UNKNOWN_HISTORY = 0;
+
     public static final ClusterImage EMPTY = new ClusterImage();
 
     // Assigned only on a fresh copy, before it is published. Each field must also be in copy() and toRecords(), which
     // MetadataCompletenessTest checks.
     private long version;
-    private ControllerElected controller = new ControllerElected(-1, 0);
+    private ControllerElected controller = new ControllerElected(-1, 0, UNKNOWN_HISTORY);
     private TreePMap<Integer, RegisteredBroker> brokers = TreePMap.empty();
     private TreePMap<String, Topic> topics = TreePMap.empty();
     private TreePMap<UUID, String> topicNames = TreePMap.empty();
+    private TreePMap<String, String> collidingNames = TreePMap.empty(ClusterImage::compareWithDotsAsUnderscores);
+    private TreePMap<Integer, Integer> replicaCounts = TreePMap.empty();
     private TreePMap<ConfigResource, ConfigsChanged> dynamicConfigs = TreePMap.empty();
     private TreePMap<Integer, RegisteredBroker> formerBrokers = TreePMap.empty();
     private TreePSet<PartitionId> reassigning = TreePSet.empty();
@@ -58,6 +64,15 @@ public final class ClusterImage {
 
     public long controllerEpoch() {
         return controller.epoch();
+    }
+
+    /**
+     * A random number that the last controller chose on becoming active. Two images with the same version and the same
+     * known history id are equal. Versions and controller epochs alone repeat in a quorum that was restored from a copy or
+     * founded again.
+     */
+    public long historyId() {
+        return controller.historyId();
     }
 
     /** In order of id, including fenced brokers. */
@@ -98,6 +113,16 @@ public final class ClusterImage {
     public @Nullable Topic topic(UUID id) {
         String name = topicNames.get(id);
         return name == null ? null : topics.get(name);
+    }
+
+    /** The name of the topic that has this name if '.' and '_' count as one. */
+    public @Nullable String collidingName(String name) {
+        return collidingNames.get(name);
+    }
+
+    /** How many partitions have a replica on the broker. */
+    public int replicaCount(int brokerId) {
+        return replicaCounts.getOrDefault(brokerId, 0);
     }
 
     public @Nullable Partition partition(PartitionId id) {
@@ -200,6 +225,8 @@ public final class ClusterImage {
         copy.brokers = brokers;
         copy.topics = topics;
         copy.topicNames = topicNames;
+        copy.collidingNames = collidingNames;
+        copy.replicaCounts = replicaCounts;
         copy.dynamicConfigs = dynamicConfigs;
         copy.formerBrokers = formerBrokers;
         copy.reassigning = reassigning;
@@ -220,13 +247,41 @@ public final class ClusterImage {
             record.accept(replayer);
         }
         replayer.storeEditedTopic();
+        replayer.storeReplicaCounts();
         version += records.size();
+    }
+
+    private static int compareWithDotsAsUnderscores(String one, String other) {
+        for (int i = 0; i < Math.min(one.length(), other.length()); i++) {
+            int order = Character.compare(dotAsUnderscore(one.charAt(i)), dotAsUnderscore(other.charAt(i)));
+            if (order != 0) {
+                return order;
+            }
+        }
+        return Integer.compare(one.length(), other.length());
+    }
+
+    private static char dotAsUnderscore(char letter) {
+        return letter == '.' ? '_' : letter;
     }
 
     /** Applies records to the enclosing image, which must not have been published yet. */
     private final class Replayer implements MetadataRecord.Visitor {
         /** Collects a run of changes to one topic's partitions, so that {@code topics} is updated once for the run. */
         private @Nullable Topic editedTopic;
+
+        private final Map<Integer, Integer> addedReplicas = new HashMap<>();
+
+        void storeReplicaCounts() {
+            addedReplicas.forEach((brokerId, added) -> {
+                int count = replicaCount(brokerId) + added;
+                replicaCounts = count == 0 ? replicaCounts.minus(brokerId) : replicaCounts.plus(brokerId, count);
+            });
+        }
+
+        private void countReplicas(List<Integer> replicas, int step) {
+            replicas.forEach(brokerId -> addedReplicas.merge(brokerId, step, Integer::sum));
+        }
 
         void storeEditedTopic() {
             if (editedTopic != null) {
@@ -244,6 +299,12 @@ public final class ClusterImage {
             if (topic == null || !topic.id().equals(id.topicId())) {
                 storeEditedTopic();
                 topic = requireNonNull(topic(id.topicId()));
+            }
+            Partition before = topic.partition(id.index());
+            List<Integer> replicasBefore = before == null ? List.of() : before.replicas();
+            if (!replicasBefore.equals(changed.partition().replicas())) {
+                countReplicas(replicasBefore, -1);
+                countReplicas(changed.partition().replicas(), 1);
             }
             editedTopic = topic.with(id.index(), changed.partition());
             reassigning = changed.partition().reassignment() == null ? reassigning.minus(id) : reassigning.plus(id);
@@ -276,6 +337,7 @@ public final class ClusterImage {
             var topic = new Topic(created.id(), created.name(), created.configs(), List.of());
             topics = topics.plus(topic.name(), topic);
             topicNames = topicNames.plus(topic.id(), topic.name());
+            collidingNames = collidingNames.plus(topic.name(), topic.name());
         }
 
         @Override
@@ -283,6 +345,8 @@ public final class ClusterImage {
             Topic topic = requireNonNull(topic(deleted.id()));
             topics = topics.minus(topic.name());
             topicNames = topicNames.minus(topic.id());
+            collidingNames = collidingNames.minus(topic.name());
+            topic.partitions().forEach(partition -> countReplicas(partition.replicas(), -1));
             dynamicConfigs = dynamicConfigs.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
             reassigning = reassigning.minusAll(

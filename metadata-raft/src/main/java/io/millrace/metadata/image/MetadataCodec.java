@@ -86,7 +86,8 @@ public final class MetadataCodec {
             case CONTROLLER ->
                 new ControllerElected(
                         stored.getController().getNodeId(),
-                        stored.getController().getEpoch());
+                        stored.getController().getEpoch(),
+                        stored.getController().getHistoryId());
             case BROKER -> load(stored.getBroker());
             case BROKER_REMOVED -> new BrokerRemoved(stored.getBrokerRemoved());
             case EVENING ->

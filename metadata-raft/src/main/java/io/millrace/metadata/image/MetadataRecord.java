@@ -60,8 +60,8 @@ public sealed interface MetadataRecord
         void visit(AccessRecord.QuotaChanged record);
     }
 
-    /** A node became the active controller. */
-    record ControllerElected(int nodeId, long epoch) implements MetadataRecord {
+    /** A node became the active controller. See {@link ClusterImage#historyId}. */
+    record ControllerElected(int nodeId, long epoch, long historyId) implements MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);

@@ -32,8 +32,10 @@ final class MetadataRecordEncoder implements MetadataRecord.Visitor {
 
     @Override
     public void visit(ControllerElected elected) {
-        stored.setController(
-                StoredController.newBuilder().setNodeId(elected.nodeId()).setEpoch(elected.epoch()));
+        stored.setController(StoredController.newBuilder()
+                .setNodeId(elected.nodeId())
+                .setEpoch(elected.epoch())
+                .setHistoryId(elected.historyId()));
     }
 
     @Override

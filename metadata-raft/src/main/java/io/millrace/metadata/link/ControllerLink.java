@@ -45,6 +45,9 @@ public final class ControllerLink {
 
     private static final int MIN_HEARTBEATS_PER_TIMEOUT = 4;
 
+    /** The controller sends only so much metadata that no heartbeat has confirmed, so this much is confirmed at once. */
+    private static final int CONFIRM_AFTER_BYTES = 256 << 10;
+
     /** Receives, on the link's loop, each image in which this process is registered. */
     public interface Listener {
         /** Without a {@code change}, anything may differ from the last image. */
@@ -186,6 +189,7 @@ public final class ControllerLink {
         stream.pipe.send(BrokerMessage.newBuilder()
                 .setHello(hello.toBuilder()
                         .setRegistered(self != null)
+                        .setHistoryId(image.historyId())
                         .setImageVersion(image.version())
                         .setVoters(settings.controllers().voters()))
                 .build());
@@ -248,6 +252,7 @@ public final class ControllerLink {
                     .setImageVersion(image.version())
                     .setStopping(stopping)
                     .setWantFence(wantFence);
+            stream.unconfirmedBytes = 0;
             stream.pipe.send(BrokerMessage.newBuilder().setHeartbeat(heartbeat).build());
         }
     }
@@ -314,6 +319,7 @@ public final class ControllerLink {
         final Address address;
         final Pipe<BrokerMessage> pipe;
         long lastMessageMs = loop.nowMs();
+        long unconfirmedBytes;
         /** The other end is the active controller, and this broker is registered there. */
         boolean linked;
 
@@ -326,6 +332,8 @@ public final class ControllerLink {
             if (stream != this) {
                 return;
             }
+            unconfirmedBytes +=
+                    message.getSnapshot().size() + message.getChange().size();
             switch (message.getKindCase()) {
                 case SNAPSHOT -> adopt(MetadataCodec.decodeSnapshot(message.getSnapshot()), null);
                 case CHANGE -> {
@@ -341,6 +349,9 @@ public final class ControllerLink {
                 case REJECTION -> onRejection(message.getRejection());
                 case KIND_NOT_SET -> {}
             }
+            if (unconfirmedBytes >= CONFIRM_AFTER_BYTES) {
+                heartbeat();
+            }
             lastMessageMs = loop.nowMs();
         }
 
@@ -350,6 +361,9 @@ public final class ControllerLink {
                 adopt(ack.getConfig());
             }
             foreignRejection = "";
+            if (ack.getMetadataPending()) {
+                return;
+            }
             lastAckMs = loop.nowMs();
             recentContact = true;
             if (!linked && self != null) {

@@ -125,7 +125,7 @@ final class ImageStateMachine extends BaseStateMachine {
             boolean current = image.accepts(change);
             if (current) {
                 image = image.apply(change);
-                listener.onImage(image, change);
+                listener.onChange(image, change, bytes);
             } else if (change.baseVersion() > image.version()) {
                 throw new IllegalStateException("The metadata log lacks entries before index " + entry.getIndex());
             }
@@ -204,6 +204,6 @@ final class ImageStateMachine extends BaseStateMachine {
             throw new IOException(file + ": " + e.getMessage(), e);
         }
         setLastAppliedTermIndex(snapshot.getTermIndex());
-        listener.onImage(image, null);
+        listener.onSnapshot(image);
     }
 }

@@ -127,7 +127,7 @@ final class DecisionFixture {
                         .build());
     }
 
-    private static final class StoppedClock implements Loop {
+    static final class StoppedClock implements Loop {
         @Override
         public long nowMs() {
             return 0;

@@ -47,6 +47,22 @@ class TopicDecisionsTest {
     }
 
     @Test
+    void aDeletedTopicFreesItsCollidingNamesAndItsReplicas() {
+        assertThat(TopicDecisions.create(cluster.draft, placed("a_b.c", 2, 3)).isOk())
+                .isTrue();
+        assertThat(TopicDecisions.create(cluster.draft, placed("a.b_c", 1, 1)).message())
+                .contains("collides with 'a_b.c'");
+        assertThat(cluster.image().replicaCount(1)).isEqualTo(3);
+
+        TopicDecisions.delete(
+                cluster.draft, DeleteTopic.newBuilder().setName("a_b.c").build(), false);
+
+        assertThat(cluster.image().replicaCount(1)).isEqualTo(1);
+        assertThat(TopicDecisions.create(cluster.draft, placed("a.b_c", 1, 1)).isOk())
+                .isTrue();
+    }
+
+    @Test
     void partitionsCanOnlyBeAdded() {
         assertThat(grow(3, false).isOk()).isTrue();
         assertThat(cluster.image().topic("t").partitions())

@@ -58,7 +58,7 @@ class MetadataCompletenessTest {
     private static final List<MetadataRecord> SAMPLES = List.of(
             new MetadataRecord.LevelFinalized(2),
             new MetadataRecord.FeatureChanged(KafkaFeature.TRANSACTION_VERSION, 1),
-            new ControllerElected(1, 2),
+            new ControllerElected(1, 2, 3),
             new BrokerChanged(broker(1)),
             new BrokerChanged(broker(2)),
             new BrokerRemoved(2),

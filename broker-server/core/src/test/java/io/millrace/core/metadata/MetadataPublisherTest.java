@@ -20,7 +20,7 @@ class MetadataPublisherTest {
                 (image, change) -> seen.add("second sees " + metadata.image().controllerId()));
         metadata.whenStarted(() -> seen.add("started"));
 
-        var change = new MetadataChange(0, List.of(new MetadataRecord.ControllerElected(7, 1)));
+        var change = new MetadataChange(0, List.of(new MetadataRecord.ControllerElected(7, 1, 0)));
         metadata.onImage(ClusterImage.EMPTY.apply(change), change);
 
         assertThat(seen)

@@ -3,17 +3,16 @@ package io.millrace.system.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.Address;
-import io.millrace.common.Done;
-import io.millrace.common.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.balance.Balancer;
 import io.millrace.metadata.balance.BalancerPlan;
 import io.millrace.metadata.balance.ClusterLoad;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.FeedLimits;
+import io.millrace.metadata.controller.MetadataFeeds;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.features.FinalizedFeatures;
-import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -29,11 +28,8 @@ import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.metadata.image.RebalanceState;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
-import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.LoadReport;
-import io.millrace.metadata.proto.QuorumReport;
-import io.millrace.metadata.proto.RemoveVoter;
-import io.millrace.metadata.proto.VoterSet;
+import io.millrace.runtime.Loop;
 import io.millrace.runtime.Prober;
 import io.millrace.runtime.net.NettyLoop;
 import io.netty.channel.DefaultEventLoop;
@@ -47,7 +43,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -99,6 +97,8 @@ final class LargeCluster {
         var cluster = new LargeCluster(Integer.parseInt(arguments[0]));
         for (int round = 0; round < Integer.parseInt(arguments[1]); round++) {
             cluster.decideFailure(round % BROKERS);
+            cluster.failOver("Fail over", true);
+            cluster.failOver("Fail over, and every broker needs a snapshot", false);
             cluster.planForAll();
         }
         System.gc();
@@ -165,22 +165,21 @@ final class LargeCluster {
                 probed.complete(null);
                 return refused;
             };
-            var log = new InstantLog(image, victim);
-            log.controller = new Controller(
-                    new ControllerSettings(
-                            "large", 0, DAY_MS, false, Map.of(), any -> SETTINGS, List.of(), FinalizedFeatures.NEWEST),
-                    new NettyLoop(thread, log.fenced::completeExceptionally),
-                    log,
-                    prober,
-                    Runnable::run);
-            log.controller.onImage(image, null);
+            var fenced = new CompletableFuture<ClusterImage>();
+            var decidedNs = new AtomicLong();
+            var loop = new NettyLoop(thread, fenced::completeExceptionally);
+            var log = new InstantLog(image, own -> controller(loop, own, prober, Runnable::run), (committed, atNs) -> {
+                if (!committed.isActive(victim) && decidedNs.compareAndSet(0, atNs)) {
+                    fenced.complete(committed);
+                }
+            });
             log.controller.onElected(1);
             probed.get(1, TimeUnit.MINUTES);
 
             long startNs = System.nanoTime();
             refused.complete(true);
-            ClusterImage after = log.fenced.get(1, TimeUnit.MINUTES);
-            note("Decide a broker's failure", log.decidedNs - startNs);
+            ClusterImage after = fenced.get(1, TimeUnit.MINUTES);
+            note("Decide a broker's failure", decidedNs.get() - startNs);
             note("Decide it, and encode and apply the change", System.nanoTime() - startNs);
 
             assertThat(after.topics().stream()
@@ -191,6 +190,25 @@ final class LargeCluster {
         } finally {
             thread.shutdownGracefully(0, 0, TimeUnit.SECONDS).sync();
         }
+    }
+
+    /** Its sessions never time out, and its balancer never runs. */
+    static Controller controller(Loop loop, MetadataLog log, Prober prober, Executor encoder) {
+        var settings = new ControllerSettings(
+                "large", 0, DAY_MS, false, Map.of(), any -> SETTINGS, List.of(), FinalizedFeatures.NEWEST);
+        return new Controller(
+                settings,
+                loop,
+                log,
+                prober,
+                plan -> {},
+                new MetadataFeeds(FeedLimits.DEFAULT, loop, encoder, new Random()::nextLong));
+    }
+
+    private void failOver(String task, boolean brokersHaveImages) throws Exception {
+        ControllerFailover.Times times = ControllerFailover.run(image, brokersHaveImages);
+        note(task + ": longest time without a heartbeat", times.longestSilenceNs());
+        note(task + ": until all brokers are current", times.untilCurrentNs());
     }
 
     private void note(String task, long tookNs) {
@@ -247,68 +265,5 @@ final class LargeCluster {
         return IntStream.range(0, BROKERS)
                 .boxed()
                 .collect(Collectors.toMap(id -> id, id -> reports.get(id).build()));
-    }
-
-    /** Does a leader's own work on an entry, and waits for no disk or voter. */
-    private static final class InstantLog implements MetadataLog {
-        final CompletableFuture<ClusterImage> fenced = new CompletableFuture<>();
-        Controller controller;
-        volatile long decidedNs;
-        private final int victim;
-        private ClusterImage committed;
-
-        InstantLog(ClusterImage committed, int victim) {
-            this.committed = committed;
-            this.victim = victim;
-        }
-
-        @Override
-        public CompletableFuture<Boolean> append(MetadataChange change) {
-            if (committed.isActive(victim)) {
-                decidedNs = System.nanoTime();
-            }
-            MetadataChange stored = MetadataCodec.decode(MetadataCodec.encode(change));
-            committed = committed.apply(stored);
-            controller.onImage(committed, stored);
-            if (!committed.isActive(victim)) {
-                fenced.complete(committed);
-            }
-            return CompletableFuture.completedFuture(true);
-        }
-
-        @Override
-        public Address leaderAddress() {
-            return null;
-        }
-
-        @Override
-        public QuorumReport describe() {
-            return QuorumReport.getDefaultInstance();
-        }
-
-        @Override
-        public CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases() {
-            return CompletableFuture.completedFuture(Map.of());
-        }
-
-        @Override
-        public Map<Integer, NodeRelease> founderReleases() {
-            return Map.of();
-        }
-
-        @Override
-        public VoterSet voters() {
-            return VoterSet.getDefaultInstance();
-        }
-
-        @Override
-        public CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated) {
-            throw new UnsupportedOperationException("This log has no voters");
-        }
-
-        @Override
-        public CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated) {
-            throw new UnsupportedOperationException("This log has no voters");
-        }
     }
 }

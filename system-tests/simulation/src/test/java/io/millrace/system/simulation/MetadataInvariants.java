@@ -5,6 +5,7 @@ import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import java.util.HashMap;
 
@@ -13,6 +14,14 @@ final class MetadataInvariants {
     private MetadataInvariants() {}
 
     static void check(ClusterImage image) {
+        for (RegisteredBroker broker : image.brokers()) {
+            int replicas = image.topics().stream()
+                    .mapToInt(topic -> topic.indexesOn(broker.id()).size())
+                    .sum();
+            if (image.replicaCount(broker.id()) != replicas) {
+                throw new AssertionError("the image miscounts the " + replicas + " replicas of broker " + broker.id());
+            }
+        }
         for (Topic topic : image.topics()) {
             for (Partition partition : topic.partitions()) {
                 require(partition.isr().stream().allMatch(image::isActive), "a fenced broker is in sync", partition);

@@ -38,6 +38,8 @@ enum PlantedBug {
             "metadata/controller/UncleanRecovery",
             "awaited.isEmpty() && hasAnyLog(reported)",
             "partition.elr().isEmpty() && hasAnyLog(reported)"),
+    SHARING_A_SNAPSHOT_OLDER_THAN_THE_BROKERS_IMAGE(
+            "metadata/controller/SharedSnapshot", " || snapshot.version() < feed.version()", ""),
     ACKNOWLEDGING_ACROSS_AN_EPOCH(
             "replication/Leader", "ended = true;", "ended = true; awaitingCommit.acknowledgeUpTo(Long.MAX_VALUE);"),
     ACKNOWLEDGING_A_DUPLICATE_AT_ONCE("replication/Leader", "verdict.nextOffset()", "0"),

@@ -39,7 +39,7 @@ final class SimOldRelease {
         incarnations.add(
                 MetadataProtos.uuid(message.getHello().getRegistration().getIncarnation()));
         return message.toBuilder()
-                .setHello(message.getHello().toBuilder().clearAnnouncement())
+                .setHello(message.getHello().toBuilder().clearAnnouncement().clearHistoryId())
                 .build();
     }
 
@@ -56,7 +56,7 @@ final class SimOldRelease {
         return message;
     }
 
-    private static <T> Pipe<T> mapped(Pipe<T> pipe, UnaryOperator<T> mapper) {
+    static <T> Pipe<T> mapped(Pipe<T> pipe, UnaryOperator<T> mapper) {
         return new Pipe<>() {
             @Override
             public void send(T message) {

@@ -6,6 +6,8 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.FeedLimits;
+import io.millrace.metadata.controller.MetadataFeeds;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.ClusterImage;
@@ -16,6 +18,8 @@ import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterSet;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +29,11 @@ final class SimQuorum {
     static final List<Integer> HOSTS = List.of(101, 102);
 
     private static final long ELECTION_MS = 300;
+
+    /** Small, so that brokers fall behind the retained changes, fill their windows, and wait their turn for a snapshot. */
+    private static final FeedLimits FEED_LIMITS = new FeedLimits(16, 1 << 20, 4096, 2048);
+
+    private record Commit(ClusterImage before, MetadataChange change, ClusterImage after) {}
 
     private final Timeline time;
     private final SimNetwork network;
@@ -36,6 +45,8 @@ final class SimQuorum {
     boolean losesReplies = true;
 
     private ClusterImage image = ClusterImage.EMPTY;
+    private final Deque<Commit> lastCommits = new ArrayDeque<>();
+    private long lastHistoryId;
     private Leadership current;
     private long term;
     private Runnable onCommit = () -> {};
@@ -107,11 +118,16 @@ final class SimQuorum {
             return false;
         }
         MetadataInvariants.checkSteps(image, change);
-        image = image.apply(change);
+        var commit = new Commit(image, change, image.apply(change));
+        image = commit.after();
+        lastCommits.add(commit);
+        if (lastCommits.size() > FEED_LIMITS.retainedChanges()) {
+            lastCommits.remove();
+        }
         MetadataInvariants.check(image);
         onCommit.run();
         if (current != null) {
-            current.controller.onImage(image, change);
+            current.apply(commit);
         }
         return true;
     }
@@ -122,10 +138,19 @@ final class SimQuorum {
 
         Leadership(long term) {
             process = new SimProcess(HOSTS.get((int) (term % HOSTS.size())), time);
-            controller = new Controller(settings, process, this, network.prober(process), process.ioPool());
-            network.listen(process, controller::accept);
-            controller.onImage(MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(image)), null);
+            var feeds = new MetadataFeeds(FEED_LIMITS, process, process.ioPool(), () -> ++lastHistoryId);
+            controller = new Controller(settings, process, this, network.prober(process), process.ioPool(), feeds);
+            network.listen(process, MetadataStreamInvariants.around(controller::accept, time, controller::image));
+            // Every third controller has just loaded a snapshot. The others have followed the log as standbys.
+            List<Commit> followed = term % 3 == 0 ? List.of() : List.copyOf(lastCommits);
+            ClusterImage loaded = followed.isEmpty() ? image : followed.get(0).before();
+            controller.onSnapshot(MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(loaded)));
+            followed.forEach(this::apply);
             controller.onElected(term);
+        }
+
+        void apply(Commit commit) {
+            controller.onChange(commit.after(), commit.change(), MetadataCodec.encode(commit.change()));
         }
 
         @Override
