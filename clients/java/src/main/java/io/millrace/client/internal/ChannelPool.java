@@ -15,12 +15,15 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
 import io.millrace.net.HostResolver;
 import io.millrace.net.ShutdownGuard;
+import io.millrace.security.LargeFrameHandler;
 import io.millrace.v1.ClientIdHeader;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,6 +38,9 @@ final class ChannelPool {
 
     /** How far a broker may send ahead on each stream. */
     private static final int WINDOW_BYTES = 4 << 20;
+
+    /** HTTP/2 gives the socket no more than this at once. With Netty's 64 KiB, a batch takes several system calls. */
+    private static final WriteBufferWaterMark WRITES = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
     private static final int MAX_READ_BYTES = 1 << 20;
     private static final int FIRST_READ_BYTES = 2048;
@@ -119,11 +125,16 @@ final class ChannelPool {
                         target -> NettyChannelBuilder.forTarget(target, InsecureChannelCredentials.create()))
                 .eventLoopGroup(loops)
                 // The channel's own handlers add TLS and SASL, which gRPC need not know of.
-                .channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))
+                .channelFactory(() -> {
+                    Channel socket = settings.security().protect(new NioSocketChannel(), broker.host(), broker.port());
+                    socket.pipeline().addLast(new LargeFrameHandler());
+                    return socket;
+                })
                 .intercept(MetadataUtils.newAttachHeadersInterceptor(ClientIdHeader.of(settings.clientId())))
                 .intercept(new ShutdownGuard())
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .withOption(ChannelOption.ALLOCATOR, BUFFERS)
+                .withOption(ChannelOption.WRITE_BUFFER_WATER_MARK, WRITES)
                 .withOption(
                         ChannelOption.RECVBUF_ALLOCATOR,
                         new AdaptiveRecvByteBufAllocator(FIRST_READ_BYTES, FIRST_READ_BYTES, MAX_READ_BYTES))

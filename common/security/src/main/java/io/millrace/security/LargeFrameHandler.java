@@ -1,4 +1,4 @@
-package io.millrace.runtime.net;
+package io.millrace.security;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -7,10 +7,10 @@ import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Settings;
 
 /**
- * Lets the other node send HTTP/2 frames of more than 16 KiB, which saves the overhead of many small frames. gRPC has
+ * Lets a server send HTTP/2 frames of more than 16 KiB, which saves the overhead of many small frames. gRPC has
  * no option for that, so this handler writes a SETTINGS frame through gRPC's HTTP/2 encoder.
  */
-final class LargeFrameHandler extends ChannelInboundHandlerAdapter {
+public final class LargeFrameHandler extends ChannelInboundHandlerAdapter {
     private static final int MAX_FRAME_BYTES = 1 << 20;
 
     @Override
