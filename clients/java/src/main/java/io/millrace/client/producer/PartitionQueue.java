@@ -62,6 +62,10 @@ final class PartitionQueue {
         return sent.isEmpty() && waiting.isEmpty();
     }
 
+    boolean hasDueBatch() {
+        return !waiting.isEmpty() && waiting.getFirst().isDue;
+    }
+
     boolean isInTransaction() {
         return settings.isTransactional() && epoch != null;
     }
@@ -191,7 +195,7 @@ final class PartitionQueue {
         }
         if (sent.isEmpty()) {
             acknowledgeLeading(waiting);
-            isSequenceConfirmed &= !waiting.isEmpty() && waiting.getFirst().isDue;
+            isSequenceConfirmed &= hasDueBatch();
         }
     }
 

@@ -32,6 +32,12 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     /** The broker responds within the request's time-out. This long after that, the connection counts as broken. */
     private static final int GRACE_MS = 2_000;
 
+    /** With this many requests unanswered, the broker has enough to do while a small request of a backlog waits to grow. */
+    private static final int BUSY_REQUESTS = 2;
+
+    /** From this size on, a request gains little by growing. */
+    private static final int LARGE_REQUEST_BYTES = 256 << 10;
+
     interface Listener {
         /** The queue has had a response, or may retry. */
         void wake(PartitionQueue queue);
@@ -53,6 +59,10 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     private final Set<PartitionQueue> awaitingRoom = new LinkedHashSet<>();
     private List<SentBatch> pending = new ArrayList<>();
     private int pendingBytes;
+
+    /** Whether each pending batch has another that is due behind it. */
+    private boolean isPendingBacklog = true;
+
     private boolean hasTimedOut;
     /** The broker reads nothing while it throttles, so a request's time-out counts from this time. */
     private long throttledUntilNs = System.nanoTime();
@@ -92,16 +102,28 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
         request.addBatches(batch);
         pending.add(new SentBatch(queue, inFlight));
         pendingBytes += batch.getBatch().size();
+        isPendingBacklog &= queue.hasDueBatch();
         return true;
     }
 
-    void sendPending() {
+    /**
+     * Sends the pending batches, or lets a backlog wait for those that the next response makes room for. Otherwise each
+     * response to a small request would only ever make room for another, and the cost of a write is mostly per request.
+     */
+    void flush() {
+        if (!isPendingBacklog || unanswered.size() < BUSY_REQUESTS || pendingBytes >= LARGE_REQUEST_BYTES) {
+            sendPending();
+        }
+    }
+
+    private void sendPending() {
         if (!pending.isEmpty()) {
             unanswered.add(new Request(pending, System.nanoTime()));
             call.sendMessage(request.build());
             request.clearBatches();
             pending = new ArrayList<>();
             pendingBytes = 0;
+            isPendingBacklog = true;
         }
     }
 
@@ -144,6 +166,9 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     public void onClose(Status status, Metadata trailers) {
         listener.onEnded(this);
         CallFailure end = CallFailure.of(broker, hasTimedOut ? Status.DEADLINE_EXCEEDED : status, trailers);
+        if (!pending.isEmpty()) {
+            unanswered.add(new Request(pending, System.nanoTime()));
+        }
         boolean isOldest = true;
         for (Request lost : unanswered) {
             // The status concerns the oldest request at most, and any of the requests may have been written.

@@ -139,7 +139,7 @@ final class Sender implements ProducerStream.Listener {
             }
         }
         isDrainScheduled = false;
-        streams.values().forEach(ProducerStream::sendPending);
+        streams.values().forEach(ProducerStream::flush);
     }
 
     private ProducerStream streamTo(BrokerAddress broker) {
