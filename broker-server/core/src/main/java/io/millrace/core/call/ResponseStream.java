@@ -8,5 +8,6 @@ public interface ResponseStream<T> {
     /** Runs the task whenever {@link #isReady} turns true. */
     void onReady(Runnable task);
 
+    /** Encodes the response before it returns, and keeps no reference to it: its bytes may be in a log's mapping. */
     void send(T response);
 }

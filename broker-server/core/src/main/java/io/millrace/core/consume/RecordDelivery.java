@@ -60,7 +60,7 @@ final class RecordDelivery {
     }
 
     private void onUpdates(List<PartitionUpdate> update) {
-        unsent.addAll(update);
+        update.forEach(each -> unsent.add(each.onHeap()));
         sendWhileRoom();
     }
 

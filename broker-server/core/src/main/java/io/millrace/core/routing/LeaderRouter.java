@@ -144,16 +144,19 @@ public final class LeaderRouter {
                         .thenApply(reads -> reads.get(0));
         Supplier<CompletableFuture<Outcome<BatchRead>>> atLeader =
                 () -> retry(call, position.partition(), deadline, ErrorKind::awaitsLeader, read);
-        return followsIn(limits.rack(), position.partition())
+        return followsIn(limits.rack(), position.partition(), metadata.image())
                 ? read.apply(local).thenCompose(own -> own.isOk() ? completedFuture(own) : atLeader.get())
                 : atLeader.get();
     }
 
     /** Whether this broker is an in-sync follower in a client's rack, while the leader is in another. */
-    boolean followsIn(String rack, PartitionId id) {
-        ClusterImage image = metadata.image();
+    boolean followsIn(String rack, PartitionId id, ClusterImage image) {
         Partition partition = image.partition(id);
         return partition != null && selector.followersIn(rack, partition, image).contains(metadata.nodeId());
+    }
+
+    ClusterImage image() {
+        return metadata.image();
     }
 
     int nodeId() {
@@ -193,7 +196,11 @@ public final class LeaderRouter {
 
     /** The id of the broker that leads the partition. */
     public Outcome<Integer> leaderOf(PartitionId id) {
-        Partition partition = metadata.image().partition(id);
+        return leaderOf(id, metadata.image());
+    }
+
+    static Outcome<Integer> leaderOf(PartitionId id, ClusterImage image) {
+        Partition partition = image.partition(id);
         if (partition == null) {
             return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "The topic has been deleted");
         }

@@ -3,18 +3,17 @@ package io.millrace.core.routing;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.fetch.FetchLimits;
 import io.millrace.core.fetch.FetchPosition;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
-import io.millrace.core.fetch.ReadSource;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
@@ -63,6 +62,24 @@ public final class LocalLeader implements PartitionLeader {
 
     @Override
     public CompletableFuture<Outcome<Appended>> append(CallScope call, BatchWrite write, int timeoutMs) {
+        // A copy, since the leader sets the offset and epoch in place, and an earlier attempt may yet be sent to
+        // another broker.
+        return append(call, write, ByteBuffer.wrap(write.batch().toByteArray()), timeoutMs);
+    }
+
+    /** Like {@link #append} without the copy, for a batch that nobody else reads. After a refusal its bytes are as before. */
+    CompletableFuture<Outcome<Appended>> appendInPlace(CallScope call, BatchWrite write, int timeoutMs) {
+        var batch = new BorrowedBatch(write.batch());
+        return append(call, write, batch.bytes(), timeoutMs).thenApply(outcome -> {
+            if (!outcome.isOk()) {
+                batch.restore();
+            }
+            return outcome;
+        });
+    }
+
+    private CompletableFuture<Outcome<Appended>> append(
+            CallScope call, BatchWrite write, ByteBuffer batch, int timeoutMs) {
         Topic topic = topicOf(write.partition(), metadata.image());
         if (topic == null) {
             return completedFuture(notHere());
@@ -74,13 +91,12 @@ public final class LocalLeader implements PartitionLeader {
                     .thenApply(found ->
                             Outcome.refused(ErrorCode.NOT_ENOUGH_REPLICAS, "No transactional id has been initialised"));
         }
-        // A copy for each attempt, since the leader sets the offset and epoch in place.
-        var batch = ByteBuffer.wrap(write.batch().toByteArray());
+
         var transaction = write.transactionalId().isEmpty()
                 ? null
                 : new ProduceService.InTransaction(write.transactionalId(), true);
-        ClientMemory.Charge copy = call.newWriteCharge();
-        copy.set((long) ClientMemory.HEAP_WEIGHT * batch.capacity());
+        ClientMemory.Charge charge = call.newWriteCharge();
+        charge.set((long) ClientMemory.HEAP_WEIGHT * batch.capacity());
         return produce.append(
                         call,
                         call.loop(),
@@ -91,7 +107,7 @@ public final class LocalLeader implements PartitionLeader {
                         timeoutMs,
                         transaction,
                         null)
-                .whenComplete((outcome, failure) -> copy.close());
+                .whenComplete((outcome, failure) -> charge.close());
     }
 
     @Override
@@ -107,11 +123,25 @@ public final class LocalLeader implements PartitionLeader {
     /** The batches stay in the log's mapping, which all readers share, until there is memory for this one's copy. */
     static CompletableFuture<List<Outcome<BatchRead>>> copy(
             CallScope call, List<Outcome<FetchedRecords>> leased, ClientMemory.Charge charge) {
-        return call.reserve(charge, ClientMemory.HEAP_WEIGHT * FetchedRecords.sizeOf(leased))
-                .thenApply(reserved -> leased.stream()
-                        .map(result -> result.map(LocalLeader::readOf))
-                        .toList())
+        return read(call, leased, charge)
+                .thenApply(reads ->
+                        reads.stream().map(read -> read.map(BatchRead::onHeap)).toList())
                 .whenComplete((reads, failure) -> FetchedRecords.close(leased));
+    }
+
+    /** Waits until the charge has room for a copy of the batches. The caller closes the leases. */
+    static CompletableFuture<List<Outcome<BatchRead>>> read(
+            CallScope call, List<Outcome<FetchedRecords>> leased, ClientMemory.Charge charge) {
+        return call.reserve(charge, ClientMemory.HEAP_WEIGHT * FetchedRecords.sizeOf(leased))
+                .thenApply(reserved -> {
+                    var reads = new ArrayList<Outcome<BatchRead>>(leased.size());
+                    leased.forEach(result -> reads.add(result.map(LocalLeader::readOf)));
+                    return reads;
+                });
+    }
+
+    LocalSubscription subscribe(CallScope call, ReadLimits limits) {
+        return new LocalSubscription(call, fetch, leadership, limits);
     }
 
     /** The caller closes the results. */
@@ -124,21 +154,9 @@ public final class LocalLeader implements PartitionLeader {
             if (topic == null) {
                 return completedFuture(Collections.nCopies(positions.size(), notHere()));
             }
-            wanted.add(new FetchPosition(
-                    topic,
-                    each.partition().index(),
-                    ANY_EPOCH,
-                    each.offset(),
-                    each.lastEpoch(),
-                    readLimits.maxBytes()));
+            wanted.add(each.in(topic, readLimits));
         }
-        var limits = new FetchLimits(
-                maxWaitMs,
-                1,
-                readLimits.maxBytes(),
-                readLimits.isolation(),
-                readLimits.rack().isEmpty() ? ReadSource.LEADER : ReadSource.ANY_REPLICA);
-        return call.whileOpen(fetch.fetch(wanted, limits, call.loop()))
+        return call.whileOpen(fetch.fetch(wanted, readLimits.waiting(maxWaitMs), call.loop()))
                 .thenCompose(results -> leadership.confirm(call, wanted, results));
     }
 
@@ -163,9 +181,9 @@ public final class LocalLeader implements PartitionLeader {
         return timestampMs == LATEST ? OffsetQuery.LATEST : OffsetQuery.atOrAfter(timestampMs);
     }
 
-    /** With a copy, no slow client and no cancelled call can keep a segment leased. */
     private static BatchRead readOf(FetchedRecords fetched) {
-        var batches = ByteString.copyFrom(fetched.records());
+        ByteString batches =
+                fetched.sizeInBytes() == 0 ? ByteString.EMPTY : UnsafeByteOperations.unsafeWrap(fetched.records());
         fetched.countAsSent();
         return new BatchRead(
                 batches,
@@ -175,7 +193,8 @@ public final class LocalLeader implements PartitionLeader {
                 fetched.abortedTransactions(),
                 fetched.divergence() == null
                         ? NO_DIVERGENCE
-                        : fetched.divergence().endOffset());
+                        : fetched.divergence().endOffset(),
+                !batches.isEmpty());
     }
 
     private static @Nullable Topic topicOf(PartitionId partition, ClusterImage image) {

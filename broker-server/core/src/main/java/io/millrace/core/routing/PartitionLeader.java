@@ -4,9 +4,13 @@ import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.RefusedException;
+import io.millrace.core.fetch.FetchLimits;
+import io.millrace.core.fetch.FetchPosition;
 import io.millrace.core.fetch.Isolation;
+import io.millrace.core.fetch.ReadSource;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
@@ -50,16 +54,39 @@ public interface PartitionLeader {
     }
 
     /** {@code lastEpoch} is the leader epoch of the record before the offset. */
-    record ReadPosition(PartitionId partition, long offset, int lastEpoch) {}
+    record ReadPosition(PartitionId partition, long offset, int lastEpoch) {
+        FetchPosition in(Topic topic, ReadLimits limits) {
+            return new FetchPosition(topic, partition.index(), ANY_EPOCH, offset, lastEpoch, limits.maxBytes());
+        }
+    }
 
-    /** Whole batches, on the heap; or none, and the offset at which the reader's last epoch ends in this log. */
+    /**
+     * Whole batches; or none, and the offset at which the reader's last epoch ends in this log.
+     *
+     * @param isLeased whether the batches are in a log's mapping, where they must not be touched once the lease has ended
+     */
     record BatchRead(
             ByteString batches,
             long highWatermark,
             long logStartOffset,
             long lastStableOffset,
             List<AbortedTransaction> aborted,
-            long divergesAt) {}
+            long divergesAt,
+            boolean isLeased) {
+        /** The same read, for a reader that keeps it after its lease has ended. */
+        BatchRead onHeap() {
+            return isLeased
+                    ? new BatchRead(
+                            ByteString.copyFrom(batches.asReadOnlyByteBuffer()),
+                            highWatermark,
+                            logStartOffset,
+                            lastStableOffset,
+                            aborted,
+                            divergesAt,
+                            false)
+                    : this;
+        }
+    }
 
     /** {@code rack} is the client's. If it is not empty, a follower may serve the read. */
     record ReadLimits(int maxBytes, Isolation isolation, String rack) {
@@ -78,11 +105,16 @@ public interface PartitionLeader {
         public ReadLimits from(String clientRack) {
             return new ReadLimits(maxBytes, isolation, clientRack);
         }
+
+        FetchLimits waiting(int maxWaitMs) {
+            return new FetchLimits(
+                    maxWaitMs, 1, maxBytes, isolation, rack.isEmpty() ? ReadSource.LEADER : ReadSource.ANY_REPLICA);
+        }
     }
 
     CompletableFuture<Outcome<Appended>> append(CallScope call, BatchWrite write, int timeoutMs);
 
-    /** Answers in the order of the positions, as soon as any has records or is refused. The records are added to the charge. */
+    /** Answers in the order of the positions, as soon as any has records or is refused. The records are on the heap, and added to the charge. */
     CompletableFuture<List<Outcome<BatchRead>>> fetch(
             CallScope call, List<ReadPosition> positions, int maxWaitMs, ReadLimits limits, ClientMemory.Charge charge);
 

@@ -81,7 +81,8 @@ public final class PartitionWriteQueue {
     }
 
     private void pipeline(Entry entry) {
-        var outcome = leaders.local().append(call, entry.write, entry.deadline.remainingMs());
+        // An entry that has been sent alone never comes here, so no forwarded request shares these bytes.
+        var outcome = leaders.local().appendInPlace(call, entry.write, entry.deadline.remainingMs());
         pipelined.add(new Attempt(entry, outcome));
         call.follow(outcome, done -> completeInOrder());
     }

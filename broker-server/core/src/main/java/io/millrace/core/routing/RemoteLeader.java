@@ -162,7 +162,8 @@ final class RemoteLeader implements PartitionLeader {
                         response.getLogStartOffset(),
                         response.getLastStableOffset(),
                         aborted,
-                        response.hasDivergesAt() ? response.getDivergesAt() : NO_DIVERGENCE));
+                        response.hasDivergesAt() ? response.getDivergesAt() : NO_DIVERGENCE,
+                        false));
     }
 
     private static Outcome<TimedOffset> found(PeerOffset response) {

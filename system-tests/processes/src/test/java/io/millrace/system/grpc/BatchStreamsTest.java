@@ -117,6 +117,39 @@ class BatchStreamsTest {
     }
 
     @Test
+    void quietPartitionsStayFollowedThroughChangesOfTheMetadata() {
+        String topic = stubs.topicLedBy(1, 1, 1);
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 0, 0, 0));
+
+        for (int partition : new int[] {0, 0, 0, 1, 0, 2, 1}) {
+            String value = stubs.topicLedBy(2);
+            stubs.records(1)
+                    .produce(produce(topic, value).setPartition(partition).build());
+            assertThat(stream.next().getPartitionsList())
+                    .extracting(PartitionBatches::getPartition, GrpcBatches::values)
+                    .containsExactly(tuple(partition, List.of(value)));
+        }
+    }
+
+    @Test
+    void aPartitionWithABacklogDoesNotStarveItsNeighbours() {
+        String topic = stubs.topicLedBy(1, 1, 1);
+        for (int i = 0; i < 12; i++) {
+            stubs.records(1).produce(produce(topic, "value").setPartition(i % 3).build());
+        }
+        Iterator<FetchBatchesResponse> stream = stubs.records(1)
+                .fetchBatches(GrpcBatches.from(topic, 0, 0, 0).toBuilder()
+                        .setMaxBytes(1)
+                        .build());
+
+        for (int i = 0; i < 12; i++) {
+            assertThat(stream.next().getPartitionsList())
+                    .extracting(PartitionBatches::getPartition, PartitionBatches::getNextOffset)
+                    .containsExactly(tuple(i % 3, i / 3 + 1L));
+        }
+    }
+
+    @Test
     void refusedPartitionsDropOutAndTheLastEndsTheStream() {
         String topic = stubs.topicLedBy(1, 2);
         Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 99, 0));

@@ -2,6 +2,7 @@ package io.millrace.system.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import io.millrace.core.call.ResponseStream;
 import io.millrace.storage.TopicPartition;
 import io.millrace.v1.FetchBatchesRequest;
@@ -78,7 +79,11 @@ class ForwardingScenariosTest {
 
             @Override
             public void send(FetchBatchesResponse response) {
-                received.addAll(response.getPartitionsList());
+                response.getPartitionsList()
+                        .forEach(part -> received.add(part.toBuilder()
+                                .setBatches(
+                                        ByteString.copyFrom(part.getBatches().toByteArray()))
+                                .build()));
             }
         }));
     }

@@ -3,20 +3,22 @@ package io.millrace.core.routing.v1;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.RecordErrors;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.produce.ProduceService;
+import io.millrace.core.routing.BorrowedBatch;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.Header;
+import io.millrace.records.RecordBatch;
 import io.millrace.v1.NewRecord;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.ProducerSequence;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
@@ -32,6 +34,9 @@ final class BatchEncoder {
 
     /** Up to so many uncompressed records are encoded too quickly to need the scheduler. */
     private static final int MAX_PLAIN_RECORDS = 1000;
+
+    /** About what a record takes in a batch beyond its size in the request. A buffer that starts large enough is never copied. */
+    private static final int BYTES_PER_RECORD = 10;
 
     private final ProduceService produce;
     private final ProduceRequest request;
@@ -105,7 +110,11 @@ final class BatchEncoder {
     }
 
     private Outcome<ByteString> encode(List<Integer> indexes, Topic topic, Runnable checkpoint) {
-        var builder = new BatchBuilder(compression);
+        int recordBytes = 0;
+        for (int index : indexes) {
+            recordBytes += request.getRecords(index).getSerializedSize() + BYTES_PER_RECORD;
+        }
+        var builder = new BatchBuilder(compression, RecordBatch.HEADER_BYTES + recordBytes);
         if (request.hasProducer()) {
             ProducerSequence producer = request.getProducer();
             builder.producer(producer.getId(), (short) producer.getEpoch(), producer.getSequence());
@@ -117,10 +126,12 @@ final class BatchEncoder {
             checkpoint.run();
             add(request.getRecords(index), builder);
         }
-        ByteBuffer bytes = builder.build().bytes();
-        // Copied first, because validation stamps the batch, and only the leader may.
-        ByteString batch = ByteString.copyFrom(bytes.duplicate());
-        return produce.validate(topic, bytes, checkpoint).map(valid -> batch);
+        ByteString batch = UnsafeByteOperations.unsafeWrap(builder.build().bytes());
+        // Validation stamps the batch, and only the leader may.
+        var borrowed = new BorrowedBatch(batch);
+        Outcome<RecordBatch> checked = produce.validate(topic, borrowed.bytes(), checkpoint);
+        borrowed.restore();
+        return checked.map(valid -> batch);
     }
 
     private void add(NewRecord record, BatchBuilder builder) {

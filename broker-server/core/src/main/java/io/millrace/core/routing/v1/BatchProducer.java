@@ -58,7 +58,7 @@ public final class BatchProducer {
         return (long) BYTES_PER_QUEUE * queues.size();
     }
 
-    /** Throws a {@code RefusedException} if the request is malformed. Completes on the call's loop. */
+    /** Changes the request's batches in place. Throws a {@code RefusedException} if it is malformed. Completes on the call's loop. */
     public CompletableFuture<ProduceBatchesResponse> write(ProduceBatchesRequest request) {
         require(
                 request.getBatchesCount() <= MAX_BATCHES_PER_REQUEST,
@@ -75,10 +75,12 @@ public final class BatchProducer {
         if (queues.size() > MAX_IDLE_QUEUES) {
             queues.values().removeIf(PartitionWriteQueue::isIdle);
         }
-        List<CompletableFuture<Outcome<Appended>>> results = request.getBatchesList().stream()
-                .map(batch -> write(batch, acks, transactionalId, deadline))
-                .toList();
-        return Futures.all(results).thenApply(BatchProducer::resultsOf).thenApply(all -> {
+        var results = new ArrayList<CompletableFuture<Outcome<Appended>>>(request.getBatchesCount());
+        for (NewBatch batch : request.getBatchesList()) {
+            results.add(write(batch, acks, transactionalId, deadline));
+        }
+        return Futures.whenAll(results).thenApply(done -> {
+            List<BatchResult> all = resultsOf(results);
             leaders.countProduced(call, acknowledged(request, all));
             return ProduceBatchesResponse.newBuilder().addAllResults(all).build();
         });
@@ -117,11 +119,11 @@ public final class BatchProducer {
                 .add(write, deadline);
     }
 
-    private static List<BatchResult> resultsOf(List<Outcome<Appended>> outcomes) {
+    private static List<BatchResult> resultsOf(List<CompletableFuture<Outcome<Appended>>> outcomes) {
         var results = new ArrayList<BatchResult>(outcomes.size());
         int recordErrorsLeft = RecordErrors.MAX_PER_RESPONSE;
-        for (Outcome<Appended> outcome : outcomes) {
-            BatchResult result = resultOf(outcome, recordErrorsLeft);
+        for (CompletableFuture<Outcome<Appended>> outcome : outcomes) {
+            BatchResult result = resultOf(outcome.join(), recordErrorsLeft);
             recordErrorsLeft -= result.getRefusal().getRecordErrorsCount();
             results.add(result);
         }
