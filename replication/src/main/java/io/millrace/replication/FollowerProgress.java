@@ -14,6 +14,7 @@ import io.millrace.replication.proto.Repair;
 import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoKind;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.read.Lease;
 import io.millrace.storage.segment.EpochEnd;

@@ -1,6 +1,7 @@
 package io.millrace.replication;
 
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoKind;
 import io.millrace.storage.io.IoTask;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -5,6 +5,7 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.storage.LogDamage;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoKind;
 import io.millrace.storage.io.IoTask;
 import java.io.IOException;
 import java.util.UUID;

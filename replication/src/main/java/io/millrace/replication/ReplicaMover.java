@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.storage.LogCopy;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.directory.LogMove;
+import io.millrace.storage.io.IoKind;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

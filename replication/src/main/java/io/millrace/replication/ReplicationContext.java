@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.LogDirPools;
 import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;

@@ -16,6 +16,7 @@ import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.IoKind;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.ActiveProducer;
 import java.io.IOException;

@@ -2,6 +2,8 @@ package io.millrace.replication;
 
 import io.millrace.runtime.Loop;
 import io.millrace.storage.io.Disk;
+import io.millrace.storage.io.IoKind;
+import io.millrace.storage.io.LogDirPools;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package io.millrace.node;
 
 import io.millrace.common.ConcurrentMaps;
-import io.millrace.replication.IoKind;
-import io.millrace.replication.LogDirPools;
+import io.millrace.storage.io.IoKind;
+import io.millrace.storage.io.LogDirPools;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.nio.file.Path;
 import java.util.ArrayDeque;

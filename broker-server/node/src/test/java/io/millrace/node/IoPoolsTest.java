@@ -2,7 +2,7 @@ package io.millrace.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.replication.IoKind;
+import io.millrace.storage.io.IoKind;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,4 +1,4 @@
-package io.millrace.replication;
+package io.millrace.storage.io;
 
 import java.nio.file.Path;
 import java.util.concurrent.Executor;

@@ -1,4 +1,4 @@
-package io.millrace.replication;
+package io.millrace.storage.io;
 
 /** The kinds of blocking work in a log directory. Each has its own threads, so that none queues behind another. */
 public enum IoKind {
