@@ -15,7 +15,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
 import io.millrace.net.HostResolver;
 import io.millrace.net.ShutdownGuard;
-import io.millrace.security.LargeFrameHandler;
+import io.millrace.net.LargeFrameHandler;
 import io.millrace.v1.ClientIdHeader;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;

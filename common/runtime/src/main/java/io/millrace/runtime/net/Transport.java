@@ -6,7 +6,7 @@ import io.millrace.common.Address;
 import io.millrace.net.HostResolver;
 import io.millrace.net.ShutdownGuard;
 import io.millrace.security.ClientSecurity;
-import io.millrace.security.LargeFrameHandler;
+import io.millrace.net.LargeFrameHandler;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;

@@ -1,4 +1,4 @@
-package io.millrace.security;
+package io.millrace.net;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
