@@ -112,6 +112,9 @@ final class SimRoutedProducer {
         private void onResult(int partition, int number, BatchResult result) {
             unanswered--;
             String value = valueOf(number);
+            time.require(
+                    !result.getRefusal().getMessage().contains("base offset of a new batch"),
+                    () -> value + " was retried with the offset of an earlier attempt");
             if (!result.hasRefusal()) {
                 SimRoutedClients.observed(cluster, partition).onAcknowledged(result.getBaseOffset(), value);
                 TreeMap<Integer, Long> own = offsets.computeIfAbsent(partition, absent -> new TreeMap<>());
