@@ -115,7 +115,7 @@ class ReplicaScriptsTest extends ScriptFixture {
         Run directory = withPlan("--execute --throttle 1", toDirectory);
 
         assertThat(unknown.exits(1).err()).hasLineCount(1).contains("Unknown broker id 99");
-        assertThat(directory.exits(1).err()).hasLineCount(1).contains("/disk", "write \"any\"");
+        assertThat(directory.exits(1).err()).hasLineCount(1).contains("Broker 1 has no log directory '/disk'");
         assertThat(partition("kept").replicas()).containsExactly(1, 2);
         assertNoThrottle("kept");
     }
