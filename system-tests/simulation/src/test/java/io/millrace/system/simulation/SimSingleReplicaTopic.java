@@ -112,8 +112,8 @@ final class SimSingleReplicaTopic implements Workload {
 
     private void shortenWhileStopped(SimBroker holder) throws IOException {
         holder.start();
-// Longer than any recovery here. A stop that cuts it short records no log end, and then nothing can tell a cut.
-time.runFor(200);
+        // Longer than any recovery here. A stop that cuts it short records no log end, and then nothing can tell a cut.
+        time.runFor(200);
         holder.stop();
         SimDisks own = holder.disks();
         List<Path> segments = own.segments(NAME);
