@@ -1,4 +1,5 @@
 package io.millrace.core.logdirs;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -37,7 +38,10 @@ public final class LogLifecycle {
         this.io = io;
         this.onFatal = onFatal;
         this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
-    }
+// The next checkpoint would make a short delay many times longer.
+var deletion = new DeadlineTimer(loop, () -> onIoPool(() -> runUnlessClosing(store::deleteDue)));
+store.watchDelayedDeletions(delayMs -> { if (delayMs < checkpointIntervalMs) { loop.execute(() -> deletion.set(delayMs + 1)); } });
+}
 
     /** The node stops when all log directories have failed, or the one that holds its metadata log has. */
     public void watchDirectories(Runnable onFailed) {

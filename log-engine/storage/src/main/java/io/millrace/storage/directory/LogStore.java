@@ -1,4 +1,5 @@
 package io.millrace.storage.directory;
+import java.util.function.LongConsumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -313,7 +314,13 @@ public final class LogStore {
         }
     }
 
-    /** Records the flush points and high watermarks that have changed, and looks for failed directories. */
+    /** See {@link DelayedDeletions#watch}. */
+public void watchDelayedDeletions(LongConsumer watcher) { directories.forEach(directory -> directory.delayedDeletions().watch(watcher)); }
+
+/** Deletes the files that have waited out {@code file.delete.delay.ms}, as each checkpoint does too. */
+public void deleteDue() throws IOException { for (LogDirectory directory : online()) { directory.delayedDeletions().deleteDue(); } }
+
+/** Records the flush points and high watermarks that have changed, and looks for failed directories. */
     public void checkpoint() throws IOException {
         runAll(directories.stream()
                 .filter(directory -> !directory.health().check(null))

@@ -1,4 +1,5 @@
 package io.millrace.storage.io;
+import java.util.function.LongConsumer;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,7 +33,9 @@ public final class DelayedDeletions {
     private final InstantSource clock;
     private final Map<Path, Waiting> waiting = new ConcurrentHashMap<>();
 
-    public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
+    private volatile LongConsumer onDelayed = delayMs -> {};
+
+public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
         this.disk = disk;
         this.logDir = logDir;
         this.clock = clock;
@@ -46,8 +49,10 @@ public final class DelayedDeletions {
     /** Renames the file or directory to {@code target}, whose name ends with {@link #SUFFIX}. */
     public void delay(Path path, Path target, long delayMs) throws IOException {
         disk.move(path, target);
-        waiting.put(target, new Waiting(clock.millis(), delayMs));
-    }
+        waiting.put(target, new Waiting(clock.millis(), delayMs)); onDelayed.accept(delayMs); }
+
+/** Tells one watcher the delay of each file that begins to wait. */
+public void watch(LongConsumer watcher) { onDelayed = watcher; }
 
     /** Deletes what has waited long enough. Call it periodically. */
     public void deleteDue() throws IOException {
