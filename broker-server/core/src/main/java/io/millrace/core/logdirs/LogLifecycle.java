@@ -1,9 +1,9 @@
 package io.millrace.core.logdirs;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.LogDirState;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.IoTask;
@@ -38,10 +38,14 @@ public final class LogLifecycle {
         this.io = io;
         this.onFatal = onFatal;
         this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
-// The next checkpoint would make a short delay many times longer.
-var deletion = new DeadlineTimer(loop, () -> onIoPool(() -> runUnlessClosing(store::deleteDue)));
-store.watchDelayedDeletions(delayMs -> { if (delayMs < checkpointIntervalMs) { loop.execute(() -> deletion.set(delayMs + 1)); } });
-}
+        // The next checkpoint would make a short delay many times longer.
+        var deletion = new DeadlineTimer(loop, () -> onIoPool(() -> runUnlessClosing(store::deleteDue)));
+        store.watchDelayedDeletions(delayMs -> {
+            if (delayMs < checkpointIntervalMs) {
+                loop.execute(() -> deletion.set(delayMs + 1));
+            }
+        });
+    }
 
     /** The node stops when all log directories have failed, or the one that holds its metadata log has. */
     public void watchDirectories(Runnable onFailed) {

@@ -1,5 +1,4 @@
 package io.millrace.storage.directory;
-import java.util.function.LongConsumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -28,6 +27,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -315,12 +315,18 @@ public final class LogStore {
     }
 
     /** See {@link DelayedDeletions#watch}. */
-public void watchDelayedDeletions(LongConsumer watcher) { directories.forEach(directory -> directory.delayedDeletions().watch(watcher)); }
+    public void watchDelayedDeletions(LongConsumer watcher) {
+        directories.forEach(directory -> directory.delayedDeletions().watch(watcher));
+    }
 
-/** Deletes the files that have waited out {@code file.delete.delay.ms}, as each checkpoint does too. */
-public void deleteDue() throws IOException { for (LogDirectory directory : online()) { directory.delayedDeletions().deleteDue(); } }
+    /** Deletes the files that have waited out {@code file.delete.delay.ms}, as each checkpoint does too. */
+    public void deleteDue() throws IOException {
+        for (LogDirectory directory : online()) {
+            directory.delayedDeletions().deleteDue();
+        }
+    }
 
-/** Records the flush points and high watermarks that have changed, and looks for failed directories. */
+    /** Records the flush points and high watermarks that have changed, and looks for failed directories. */
     public void checkpoint() throws IOException {
         runAll(directories.stream()
                 .filter(directory -> !directory.health().check(null))

@@ -1,5 +1,4 @@
 package io.millrace.storage.io;
-import java.util.function.LongConsumer;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -7,6 +6,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,7 +35,7 @@ public final class DelayedDeletions {
 
     private volatile LongConsumer onDelayed = delayMs -> {};
 
-public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
+    public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
         this.disk = disk;
         this.logDir = logDir;
         this.clock = clock;
@@ -49,10 +49,14 @@ public DelayedDeletions(Disk disk, Path logDir, InstantSource clock) {
     /** Renames the file or directory to {@code target}, whose name ends with {@link #SUFFIX}. */
     public void delay(Path path, Path target, long delayMs) throws IOException {
         disk.move(path, target);
-        waiting.put(target, new Waiting(clock.millis(), delayMs)); onDelayed.accept(delayMs); }
+        waiting.put(target, new Waiting(clock.millis(), delayMs));
+        onDelayed.accept(delayMs);
+    }
 
-/** Tells one watcher the delay of each file that begins to wait. */
-public void watch(LongConsumer watcher) { onDelayed = watcher; }
+    /** Tells one watcher the delay of each file that begins to wait. */
+    public void watch(LongConsumer watcher) {
+        onDelayed = watcher;
+    }
 
     /** Deletes what has waited long enough. Call it periodically. */
     public void deleteDue() throws IOException {

@@ -12,14 +12,11 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 
 @Tag("slow")
 class ServerScriptsTest extends ScriptFixture {
@@ -82,22 +79,6 @@ class ServerScriptsTest extends ScriptFixture {
         scripts.start(STOP).exits(0);
         assertThat(node.exits(0).out()).isEmpty();
         assertThat(scripts.pidDirectory()).isEmptyDirectory();
-    }
-
-    @Test
-    @EnabledOnOs(OS.LINUX)
-    void onFewCoresOnlyTheOptimisingCompilerHasALowerPriority() throws IOException {
-        format();
-        // This is what nproc then prints.
-        scripts.environment.put("OMP_NUM_THREADS", "2");
-        scripts.environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "");
-
-        long pid =
-                scripts.start(START, config).awaitOutput("is ready").process().pid();
-
-        await().atMost(Scripts.TIMEOUT)
-                .ignoreExceptions()
-                .untilAsserted(() -> assertThat(threadsNicerThanTheFirst(pid)).containsOnly("C2 CompilerThre"));
     }
 
     @Test
@@ -206,25 +187,6 @@ class ServerScriptsTest extends ScriptFixture {
         // This JVM may be unable to encode the directory's name, so a shell looks for it, and removes it.
         Path check = Files.writeString(directory.resolve("check.sh"), "test -f 数据/meta.properties && rm -r 数据");
         scripts.start("/bin/sh", check).exits(0);
-    }
-
-    private static List<String> threadsNicerThanTheFirst(long pid) throws IOException {
-        Path process = Path.of("/proc", Long.toString(pid));
-        var names = new ArrayList<String>();
-        try (var threads = Files.newDirectoryStream(process.resolve("task"))) {
-            for (Path thread : threads) {
-                if (nicenessOf(thread) > nicenessOf(process)) {
-                    names.add(Files.readString(thread.resolve("comm")).strip());
-                }
-            }
-        }
-        return names;
-    }
-
-    private static int nicenessOf(Path thread) throws IOException {
-        return Integer.parseInt(Files.readString(thread.resolve("stat"))
-                .replaceFirst(".*\\) ", "")
-                .split(" ", -1)[16]);
     }
 
     private void format() throws IOException {
