@@ -51,7 +51,8 @@ final class FollowerProgress implements FollowerSession {
     private long cleanedOffset;
     private long purgedOffset;
     private boolean mustStartOver;
-    private boolean hasReaders;
+    /** Whether consumers wait at the follower for its high watermark. */
+private boolean hasReaders;
     private ReadState readState = ReadState.READY;
 
     FollowerProgress(Shard shard, ReplicaSender sender, Follow follow) {
@@ -152,8 +153,7 @@ final class FollowerProgress implements FollowerSession {
         leader = newLeader;
         mustStartOver = newLeader.mayHaveMissedPurge(followerId(), follow.getEndOffset());
         throttle = new FollowerThrottle(shard.throttle(), name, followerId(), newLeader.traffic());
-        onAppended();
-        onWatermark();
+        onAppended(); announce();
         newLeader.attach(this);
         return null;
     }
@@ -187,14 +187,12 @@ final class FollowerProgress implements FollowerSession {
         }
     }
 
-    void onWatermark() {
-        sender.onWatermark(this);
-    }
+    void onHighWatermark() { sender.onWatermark(this, hasReaders); }
 
-    /** Whether consumers wait at the follower for its high watermark. */
-    boolean hasReaders() {
-        return hasReaders;
-    }
+/** The follower has just attached, or the leader's log start offset or cleaning has moved, which requests may wait for. */
+void announce() { sender.onWatermark(this, true); }
+
+    
 
     boolean isBehind() {
         return leader != null && sentOffset < leader.partitionLog().endOffset();

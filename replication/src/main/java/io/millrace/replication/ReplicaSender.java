@@ -1,4 +1,5 @@
 package io.millrace.replication;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.common.Outcome;
@@ -31,7 +32,7 @@ final class ReplicaSender {
     private static final int MAX_BYTES_PER_MESSAGE = 512 << 10;
     private static final int MAX_PARTITIONS = 200_000;
     /** How long a new high watermark waits for batches to travel with, unless consumers read from the follower. */
-    private static final long WATERMARK_DELAY_MS = 50;
+    private static final long WATERMARK_DELAY_MS = 250;
 
     private final Shard shard;
     private final FetchHello hello;
@@ -44,7 +45,7 @@ final class ReplicaSender {
     private final Set<FollowerProgress> withNewWatermark = new LinkedHashSet<>();
     private final LeaderMessage.Builder next = LeaderMessage.newBuilder();
     private final CoalescedTask sendTask;
-    private final CoalescedTask watermarkTask;
+    private final DeadlineTimer watermarkTimer;
     private long creditBytes;
     private boolean closed;
 
@@ -53,7 +54,7 @@ final class ReplicaSender {
         this.hello = hello;
         this.out = out;
         this.sendTask = new CoalescedTask(shard.loop(), this::send);
-        this.watermarkTask = new CoalescedTask(shard.loop(), this::send);
+        this.watermarkTimer = new DeadlineTimer(shard.loop(), this::send);
     }
 
     FetchHello hello() {
@@ -123,14 +124,10 @@ final class ReplicaSender {
         sendTask.request();
     }
 
-    void onWatermark(FollowerProgress follower) {
-        withNewWatermark.add(follower);
-        if (follower.hasReaders()) {
-            sendTask.request();
-        } else {
-            watermarkTask.requestAfter(WATERMARK_DELAY_MS);
-        }
-    }
+    /** With {@code isUrgent}, the push does not wait for batches. */
+void onWatermark(FollowerProgress follower, boolean isUrgent) {
+if (isUrgent) { sendTask.request(); } else if (withNewWatermark.isEmpty()) { watermarkTimer.set(WATERMARK_DELAY_MS); }
+withNewWatermark.add(follower); }
 
     void drop(long handle) {
         FollowerProgress follower = followers.remove(handle);
@@ -144,7 +141,7 @@ final class ReplicaSender {
 
     void close() {
         if (!closed) {
-            closed = true;
+            closed = true; watermarkTimer.close();
             List.copyOf(followers.keySet()).forEach(this::drop);
             shard.forget(this);
             out.close();
@@ -172,7 +169,7 @@ final class ReplicaSender {
         }
     }
 
-    private void send() {
+    private void send() { if (closed) { return; }
         List<Lease> leases = addBatches();
         withNewWatermark.forEach(follower -> next.addPushes(follower.push()));
         withNewWatermark.clear();
