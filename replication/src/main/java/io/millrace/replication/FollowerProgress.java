@@ -52,7 +52,8 @@ final class FollowerProgress implements FollowerSession {
     private long purgedOffset;
     private boolean mustStartOver;
     /** Whether consumers wait at the follower for its high watermark. */
-private boolean hasReaders;
+    private boolean hasReaders;
+
     private ReadState readState = ReadState.READY;
 
     FollowerProgress(Shard shard, ReplicaSender sender, Follow follow) {
@@ -153,7 +154,8 @@ private boolean hasReaders;
         leader = newLeader;
         mustStartOver = newLeader.mayHaveMissedPurge(followerId(), follow.getEndOffset());
         throttle = new FollowerThrottle(shard.throttle(), name, followerId(), newLeader.traffic());
-        onAppended(); announce();
+        onAppended();
+        announce();
         newLeader.attach(this);
         return null;
     }
@@ -187,12 +189,14 @@ private boolean hasReaders;
         }
     }
 
-    void onHighWatermark() { sender.onWatermark(this, hasReaders); }
+    void onHighWatermark() {
+        sender.onWatermark(this, hasReaders);
+    }
 
-/** The follower has just attached, or the leader's log start offset or cleaning has moved, which requests may wait for. */
-void announce() { sender.onWatermark(this, true); }
-
-    
+    /** The follower has just attached, or the leader's log start offset or cleaning has moved, which requests may wait for. */
+    void announce() {
+        sender.onWatermark(this, true);
+    }
 
     boolean isBehind() {
         return leader != null && sentOffset < leader.partitionLog().endOffset();

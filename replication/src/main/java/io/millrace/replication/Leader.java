@@ -344,7 +344,9 @@ public final class Leader implements ReplicaRole, ReadableReplica {
                 () -> "the log has high watermark " + log.highWatermark() + ", but its leader has " + isr);
         if (isr.advanceHighWatermark(context.flusher().confirmedOffset())) {
             log.setHighWatermark(isr.highWatermark());
-            cleaning.onCommitted(); followers.forEach(FollowerProgress::onHighWatermark); watchers.wake();
+            cleaning.onCommitted();
+            followers.forEach(FollowerProgress::onHighWatermark);
+            watchers.wake();
         }
         awaitingFlush.acknowledgeUpTo(context.flusher().confirmedOffset());
         awaitingCommit.acknowledgeUpTo(highWatermark());

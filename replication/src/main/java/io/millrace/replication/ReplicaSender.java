@@ -1,5 +1,4 @@
 package io.millrace.replication;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.common.Outcome;
@@ -13,6 +12,7 @@ import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
 import io.millrace.replication.proto.Repair;
 import io.millrace.runtime.CoalescedTask;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.read.Lease;
@@ -125,9 +125,14 @@ final class ReplicaSender {
     }
 
     /** With {@code isUrgent}, the push does not wait for batches. */
-void onWatermark(FollowerProgress follower, boolean isUrgent) {
-if (isUrgent) { sendTask.request(); } else if (withNewWatermark.isEmpty()) { watermarkTimer.set(WATERMARK_DELAY_MS); }
-withNewWatermark.add(follower); }
+    void onWatermark(FollowerProgress follower, boolean isUrgent) {
+        if (isUrgent) {
+            sendTask.request();
+        } else if (withNewWatermark.isEmpty()) {
+            watermarkTimer.set(WATERMARK_DELAY_MS);
+        }
+        withNewWatermark.add(follower);
+    }
 
     void drop(long handle) {
         FollowerProgress follower = followers.remove(handle);
@@ -141,7 +146,8 @@ withNewWatermark.add(follower); }
 
     void close() {
         if (!closed) {
-            closed = true; watermarkTimer.close();
+            closed = true;
+            watermarkTimer.close();
             List.copyOf(followers.keySet()).forEach(this::drop);
             shard.forget(this);
             out.close();
@@ -169,7 +175,10 @@ withNewWatermark.add(follower); }
         }
     }
 
-    private void send() { if (closed) { return; }
+    private void send() {
+        if (closed) {
+            return;
+        }
         List<Lease> leases = addBatches();
         withNewWatermark.forEach(follower -> next.addPushes(follower.push()));
         withNewWatermark.clear();
