@@ -1,5 +1,10 @@
 package io.millrace.storage;
 
+import io.millrace.storage.directory.LogMove;
+import io.millrace.storage.io.FileStart;
+import java.nio.channels.Channels;
+import java.nio.ByteBuffer;
+import java.io.ByteArrayOutputStream;
 import static io.millrace.storage.Logs.BATCH_BYTES;
 import static io.millrace.storage.Logs.batch;
 import static io.millrace.storage.Logs.fill;
@@ -189,6 +194,33 @@ class MappingTest {
                 try (Lease lease = held.get(round)) {
                     assertThat(values(lease)).containsExactly(Integer.toString(round));
                 }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLeaseKeepsItsFileOpenThroughAMoveAndNoLonger(AppendMethod method, @TempDir Path target) throws IOException {
+        try (TestStore broker = new TestStore(new LocalDisk(method), directory, target)) {
+            PartitionLog log = broker.log();
+            fill(log, 5);
+            Lease before = log.read(0, 5, 10_000, false);
+            broker.store.moves().moveTo(Logs.PARTITION, log, target);
+            LogMove move = broker.store.moves().of(Logs.PARTITION);
+            move.copy(move.logCopy().prepare(Integer.MAX_VALUE));
+            move.switchOver();
+            move.commit();
+            move.cleanUp();
+
+            try (Lease after = log.read(0, 5, 10_000, false)) {
+                var sent = new ByteArrayOutputStream();
+                FileStart start = before.fileStart();
+                start.channel().transferTo(start.position(), before.sizeInBytes(), Channels.newChannel(sent));
+                assertThat(ByteBuffer.wrap(sent.toByteArray())).isEqualTo(after.bytes());
+
+                before.close();
+                assertThat(start.channel().isOpen()).isFalse();
+                assertThat(after.fileStart().channel().isOpen()).isTrue();
             }
         }
     }

@@ -1,7 +1,6 @@
 package io.millrace.storage.read;
 
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.io.DiskFile;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.io.Mapping;
 import io.millrace.storage.segment.CorruptLogException;
@@ -90,7 +89,7 @@ public final class LogReader {
                         atLeastOneBatch ? batchAt(segment, mapping, from).sizeInBytes() : 0;
                 long maxPosition = (long) from.position() + Math.max(firstBytes, maxBytes);
                 OffsetPosition to = endOfIntactRun(segment, mapping, from, limitOffset, maxPosition, epochs);
-                return to.equals(from) ? Lease.EMPTY : lease(segment, use.file(), mapping, from, to);
+                return to.equals(from) ? Lease.EMPTY : lease(use, mapping, from, to);
             } finally {
                 mapping.release();
             }
@@ -113,16 +112,15 @@ public final class LogReader {
         return offset >= freshOffset && nowMs - freshSinceMs <= FRESH_MS;
     }
 
-    private Lease lease(Segment segment, DiskFile opened, Mapping mapping, OffsetPosition from, OffsetPosition to) {
+    private Lease lease(SegmentFile.Use use, Mapping mapping, OffsetPosition from, OffsetPosition to) {
         recent.remember(from);
         recent.remember(to);
         ByteBuffer bytes = mapping.bytes().slice(from.position(), to.position() - from.position());
-        SegmentFile file = segment.file();
         mapping.retain();
-        file.beginLease(to.position());
-        return new Lease(bytes, opened.startAt(from.position()), to.offset(), () -> {
+        use.beginLease(to.position());
+        return new Lease(bytes, use.file().startAt(from.position()), to.offset(), () -> {
             mapping.release();
-            file.endLease();
+            use.endLease();
         });
     }
 

@@ -4,8 +4,6 @@ import io.millrace.storage.io.DiskFile;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,11 +17,7 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
 
     private final LogResources resources;
     private volatile Path path;
-    private volatile @Nullable DiskFile handle;
-    /** Handles from before the log moved, which a {@link Use} may still be reading. */
-    private List<DiskFile> formerHandles = List.of();
-
-    private int users;
+    private volatile @Nullable Handle handle;
     private volatile boolean isLeased;
     private int leases;
     private int leasedEnd;
@@ -37,21 +31,54 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
         resources.openFiles().noteExisting(1);
     }
 
+    /** One opening of the file. After a move between log directories, the former one lasts as long as its users. */
+    private static final class Handle {
+        final DiskFile file;
+        int users;
+
+        Handle(DiskFile file) {
+            this.file = file;
+        }
+    }
+
     /** Keeps the file open until it is closed. */
     public final class Use implements AutoCloseable {
-        private final DiskFile file;
+        private final Handle used;
 
-        private Use(DiskFile file) {
-            this.file = file;
+        private Use(Handle used) {
+            this.used = used;
         }
 
         public DiskFile file() {
-            return file;
+            return used.file;
+        }
+
+        /** Keeps the file open beyond this use, until {@link #endLease}. */
+        public void beginLease(int endPosition) {
+            synchronized (SegmentFile.this) {
+                used.users++;
+                if (leases++ == 0) {
+                    isLeased = true;
+                    resources.openFiles().noteLeased(1);
+                }
+                leasedEnd = Math.max(leasedEnd, endPosition);
+            }
+        }
+
+        public void endLease() {
+            synchronized (SegmentFile.this) {
+                if (--leases == 0) {
+                    isLeased = false;
+                    leasedEnd = 0;
+                    resources.openFiles().noteLeased(-1);
+                }
+                release(used);
+            }
         }
 
         @Override
         public void close() {
-            release();
+            release(used);
         }
     }
 
@@ -68,17 +95,16 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
     /** The log has moved to another log directory, so later uses open the copy there. Leases stay valid. */
     public synchronized void reopenIn(Path directory) {
         path = directory.resolve(path.getFileName());
-        if (handle != null) {
-            formerHandles =
-                    Stream.concat(formerHandles.stream(), Stream.of(handle)).toList();
-            handle = null;
-            closeIfDue();
+        Handle former = handle;
+        handle = null;
+        if (former != null) {
+            closeIfDue(former);
         }
     }
 
     public Use use() throws IOException {
         boolean wasCounted;
-        DiskFile opened;
+        Handle opened;
         synchronized (this) {
             wasCounted = handle != null && !shouldClose;
             opened = acquire();
@@ -110,26 +136,6 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
         }
     }
 
-    /** Call it while holding a {@link Use}. */
-    public synchronized void beginLease(int endPosition) {
-        users++;
-        if (leases++ == 0) {
-            isLeased = true;
-            resources.openFiles().noteLeased(1);
-        }
-        leasedEnd = Math.max(leasedEnd, endPosition);
-    }
-
-    public synchronized void endLease() {
-        if (--leases == 0) {
-            isLeased = false;
-            leasedEnd = 0;
-            resources.openFiles().noteLeased(-1);
-        }
-        users--;
-        closeIfDue();
-    }
-
     public boolean mayBeLeasedToConsumer() {
         return isLeased || !resources.openFiles().isLeasedOut();
     }
@@ -140,7 +146,9 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
 
     synchronized void closeWhenIdle() {
         shouldClose = true;
-        closeIfDue();
+        if (handle != null) {
+            closeIfDue(handle);
+        }
     }
 
     /** Refuses new uses, since the path may come to name another file. */
@@ -155,17 +163,17 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
         resources.openFiles().forget(this);
     }
 
-    private DiskFile acquire() throws IOException {
+    private Handle acquire() throws IOException {
         if (isRetired) {
             throw new LogChangedException(path);
         }
-        DiskFile opened = handle;
+        Handle opened = handle;
         if (opened == null) {
-            opened = open();
+            opened = new Handle(open());
             handle = opened;
         }
         shouldClose = false;
-        users++;
+        opened.users++;
         return opened;
     }
 
@@ -179,26 +187,22 @@ public final class SegmentFile extends SecondChanceQueue.Entry {
         }
     }
 
-    private synchronized void release() {
-        users--;
-        closeIfDue();
+    private synchronized void release(Handle used) {
+        used.users--;
+        closeIfDue(used);
     }
 
     /** Under the lock: closing trims reserved space, which must not overlap with appends through a new handle. */
-    private void closeIfDue() {
-        if (!formerHandles.isEmpty() && users == leases) {
-            formerHandles.forEach(this::close);
-            formerHandles = List.of();
+    private void closeIfDue(Handle opened) {
+        boolean isCurrent = opened.equals(handle);
+        if (opened.users > 0 || (isCurrent && !shouldClose)) {
+            return;
         }
-        if (shouldClose && users == 0 && handle != null) {
-            close(handle);
+        if (isCurrent) {
             handle = null;
         }
-    }
-
-    private void close(DiskFile opened) {
         try {
-            opened.close();
+            opened.file.close();
         } catch (IOException e) {
             LOG.warn("Cannot close {}: {}", path, e.toString());
         }
