@@ -48,7 +48,7 @@ class WireTest {
 
     @Test
     void recordsShareTheirMemoryOnTheWayInAndOut() {
-        ByteBuffer frame = ByteBuffer.allocateDirect(6).putInt(0, 2);
+        ByteBuffer frame = ByteBuffer.allocateDirect(4004).putInt(0, 4000);
         var out = new WireWriter(Unpooled.buffer());
         out.records(new WireReader(frame).records(false), false);
         List<ByteBuf> pieces = out.finish(Unpooled::wrappedBuffer).stream()
@@ -58,6 +58,15 @@ class WireTest {
         frame.put(5, (byte) 42);
 
         assertThat(pieces.get(1).getByte(1)).isEqualTo((byte) 42);
+    }
+
+    @Test
+    void tinyRecordsAreCopiedIntoTheFrame() {
+        var out = new WireWriter(Unpooled.buffer());
+        out.records(ByteBuffer.wrap(new byte[] {7, 42}), false);
+
+        assertThat(out.finish(Unpooled::wrappedBuffer))
+                .containsExactly(Unpooled.wrappedBuffer(HexFormat.of().parseHex("00000006" + "00000002" + "072a")));
     }
 
     private static WireReader reader(String hex) {
