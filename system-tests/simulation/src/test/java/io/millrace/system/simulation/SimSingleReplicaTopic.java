@@ -114,6 +114,9 @@ final class SimSingleReplicaTopic implements Workload {
         holder.start();
         // Longer than any recovery here. A stop that cuts it short records no log end, and then nothing can tell a cut.
         time.runFor(200);
+        if (!holder.isRunning()) {
+            return; // The controller has rejected its release, so it has had no clean shutdown either.
+        }
         holder.stop();
         SimDisks own = holder.disks();
         List<Path> segments = own.segments(NAME);
