@@ -1,10 +1,5 @@
 package io.millrace.storage;
 
-import io.millrace.storage.directory.LogMove;
-import io.millrace.storage.io.FileStart;
-import java.nio.channels.Channels;
-import java.nio.ByteBuffer;
-import java.io.ByteArrayOutputStream;
 import static io.millrace.storage.Logs.BATCH_BYTES;
 import static io.millrace.storage.Logs.batch;
 import static io.millrace.storage.Logs.fill;
@@ -16,11 +11,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
+import io.millrace.storage.directory.LogMove;
 import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.FileStart;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.io.LocalDisk;
 import io.millrace.storage.read.Lease;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

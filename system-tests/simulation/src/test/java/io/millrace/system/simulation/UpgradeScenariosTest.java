@@ -21,7 +21,9 @@ class UpgradeScenariosTest {
         cluster.broker(2).rollBack();
         cluster.time.runUntil("the old broker", cluster.broker(2)::isServing);
         cluster.broker(3).kill();
-        cluster.time.runUntil("the controller's notice of the kill", () -> !cluster.quorum.image().isActive(3));
+        cluster.time.runUntil(
+                "the controller's notice of the kill",
+                () -> !cluster.quorum.image().isActive(3));
 
         for (int i = 0; i < 2; i++) {
             assertThat(await(cluster, finalizeUpgrade(cluster)).message())
