@@ -149,7 +149,9 @@ public final class LogStart {
         if (resources.delayedDeletions().shouldDelay(delayMs)) {
             for (long base : directory.segmentOffsets()) {
                 if (base < origin) {
-                    resources.delayedDeletions().delay(directory.segment(base), directory.delayed(base), delayMs);
+                    resources
+                            .delayedDeletions()
+                            .delaySegment(directory.segment(base), directory.delayed(base), delayMs);
                 }
             }
         }

@@ -66,11 +66,11 @@ class DelayedDeletionTest {
     void aDeletedLogStaysForTheDelay() throws IOException {
         broker.store.delete(Logs.PARTITION);
         broker.store.checkpoint();
-        assertThat(disk.list(DIRECTORY.resolve(delayedIn(DIRECTORY).get(0)))).anyMatch(name -> name.endsWith("40.log"));
+        assertThat(disk.list(DIRECTORY.resolve(deletedDirs().get(0)))).anyMatch(name -> name.endsWith("40.log"));
 
         broker.nowMs += DELAY_MS;
         broker.store.checkpoint();
-        assertThat(delayedIn(DIRECTORY)).isEmpty();
+        assertThat(deletedDirs()).isEmpty();
     }
 
     @Test
@@ -81,12 +81,51 @@ class DelayedDeletionTest {
 
         assertThat(broker.store.hasLostData()).isFalse();
         assertThat(broker.store.found()).isEmpty();
-        assertThat(delayedIn(DIRECTORY)).isEmpty();
+        broker.store.checkpoint();
+        assertThat(deletedDirs()).isEmpty();
+    }
+
+    @Test
+    void aReplicaThatReturnsEndsTheDelay() throws IOException {
+        broker.store.delete(Logs.PARTITION);
+        Logs.fill(broker.log(), 5);
+        broker.store.checkpoint();
+
+        assertThat(deletedDirs()).isEmpty();
+    }
+
+    @Test
+    void aMoveBackToTheLogDirectoryEndsTheDelay() throws IOException {
+        Path other = Path.of("/other");
+        var twoDisks = new SimulatedDisk(DIRECTORY, other);
+        var node = new TestStore(twoDisks, DIRECTORY, other);
+        node.settings = broker.settings;
+        Logs.fill(node.log(), 5);
+        assertThat(twoDisks.list(DIRECTORY)).contains(Logs.PARTITION.toString());
+        node.store.delete(Logs.PARTITION);
+        // Makes the other log directory the emptier one.
+        node.log(new TopicPartition(Logs.PARTITION.topic(), 1));
+        PartitionLog returned = node.log();
+        node.store.checkpoint();
+        assertThat(twoDisks.list(DIRECTORY)).anyMatch(name -> name.endsWith(".deleted"));
+
+        node.store.moves().moveTo(Logs.PARTITION, returned, DIRECTORY);
+        node.store.checkpoint();
+
+        assertThat(twoDisks.list(DIRECTORY)).noneMatch(name -> name.endsWith(".deleted"));
+    }
+
+    private List<String> deletedDirs() throws IOException {
+        return namesIn(DIRECTORY, ".deleted");
     }
 
     private List<String> delayedIn(Path directory) throws IOException {
+        return namesIn(directory, ".delayed");
+    }
+
+    private List<String> namesIn(Path directory, String suffix) throws IOException {
         return disk.list(directory).stream()
-                .filter(name -> name.endsWith(".delayed"))
+                .filter(name -> name.endsWith(suffix))
                 .toList();
     }
 }

@@ -55,14 +55,6 @@ final class DeletedDirs {
         return deletedDir;
     }
 
-    /** For a partition whose files wait elsewhere. The marker is durable first, so that a crash never shows a loss. */
-    Path createMarker(String stem) throws IOException {
-        Path marker = DiskFiles.unusedName(disk, directory, stem, SUFFIX);
-        disk.createDirectory(marker);
-        disk.sync(directory);
-        return marker;
-    }
-
     List<Path> present() {
         return emptied.stream().sorted().toList();
     }

@@ -66,7 +66,6 @@ final class LogDirectory {
     /** Finds the partitions' directories among whatever else is here. */
     List<TopicPartition> findPartitions() throws IOException {
         List<String> names = disk.list(path);
-        delayedDeletions().deleteLeftovers(path, names);
         Set<String> deleted = deletedDirs.resume(names);
         inherited
                 .entrySet()
@@ -204,6 +203,7 @@ final class LogDirectory {
         if (disk.exists(partitionDirectory.path())) {
             removeOrSetAside(partition);
         }
+        endDeleteDelay(DeletedDirs.stem(topicId, partition));
         disk.createDirectory(partitionDirectory.path());
         try {
             partitionDirectory.writeTopicId(topicId);
@@ -235,24 +235,27 @@ final class LogDirectory {
             forget(partition);
             return;
         }
-        Path partitionPath = partitionDirectoryOf(partition).path();
         String stem = DeletedDirs.stem(topicId, partition);
         long delayMs = log.hasSegments() ? log.settings().deleteDelayMs() : 0;
-        Path deletedDir;
-        if (delayedDeletions().shouldDelay(delayMs)) {
-            deletedDir = deletedDirs.createMarker(stem);
-            delayedDeletions()
-                    .delay(partitionPath, DiskFiles.unusedName(disk, path, stem, DelayedDeletions.SUFFIX), delayMs);
-        } else {
-            deletedDir = deletedDirs.markDeleted(partitionPath, stem);
-        }
+        boolean isDelayed = delayedDeletions().shouldDelay(delayMs);
+        Path deletedDir =
+                deletedDirs.markDeleted(partitionDirectoryOf(partition).path(), stem);
         // Before the directory is emptied: the next checkpoint then removes it, and must not list the partition.
         forget(partition);
         if (log.hasSegments()) {
             // Otherwise a power loss could bring the directory back with only some of its files.
             disk.sync(path);
         }
-        deletedDirs.empty(deletedDir);
+        if (isDelayed) {
+            delayedDeletions().delay(path.resolve(stem), delayMs, () -> deletedDirs.empty(deletedDir));
+        } else {
+            deletedDirs.empty(deletedDir);
+        }
+    }
+
+    /** Before a replica returns here: while its deleted directory stays, recovery ignores its checkpoint entry. */
+    void endDeleteDelay(String stem) throws IOException {
+        delayedDeletions().deleteNow(path.resolve(stem));
     }
 
     void forget(TopicPartition partition) {

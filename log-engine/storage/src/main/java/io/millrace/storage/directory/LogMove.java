@@ -98,6 +98,7 @@ public final class LogMove {
             if (disk.exists(target.partitionDirectoryOf(partition).path())) {
                 target.removeOrSetAside(partition);
             }
+            target.endDeleteDelay(stem);
             disk.createDirectory(future);
             Path name = future.resolve(PartitionDirectory.FUTURE_NAME);
             disk.write(name, partition.toString().getBytes(UTF_8));

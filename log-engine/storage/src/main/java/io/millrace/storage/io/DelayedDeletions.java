@@ -16,8 +16,8 @@ import org.slf4j.LoggerFactory;
  * log. None waits while the disk is short of space, and recovery deletes those that a crash has left. Thread-safe.
  */
 public final class DelayedDeletions {
-    /** Ends the name of a segment's file, or a partition's directory, that waits. */
-    public static final String SUFFIX = ".delayed";
+    /** Ends the name of a segment's file that waits. */
+    static final String SUFFIX = ".delayed";
 
     private static final Logger LOG = LoggerFactory.getLogger(DelayedDeletions.class);
     private static final int MAX_WAITING = 100_000;
@@ -26,7 +26,7 @@ public final class DelayedDeletions {
     private static final long MIN_FREE_BYTES = 128L << 20;
     private static final long AMPLE_FREE_BYTES = 10L << 30;
 
-    private record Waiting(long sinceMs, long delayMs) {}
+    private record Waiting(long sinceMs, long delayMs, IoTask deletion) {}
 
     private final Disk disk;
     private final Path logDir;
@@ -46,11 +46,24 @@ public final class DelayedDeletions {
         return delayMs > 0 && waiting.size() < MAX_WAITING && !isShortOfSpace();
     }
 
-    /** Renames the file or directory to {@code target}, whose name ends with {@link #SUFFIX}. */
-    public void delay(Path path, Path target, long delayMs) throws IOException {
-        disk.move(path, target);
-        waiting.put(target, new Waiting(clock.millis(), delayMs));
+    /** Renames a segment's file to {@code target}, whose name ends with {@link #SUFFIX}. */
+    public void delaySegment(Path segment, Path target, long delayMs) throws IOException {
+        disk.move(segment, target);
+        delay(target, delayMs, () -> disk.delete(target));
+    }
+
+    /** Runs {@code deletion} after the delay. Only one may wait under each {@code name}. */
+    public void delay(Path name, long delayMs, IoTask deletion) {
+        waiting.put(name, new Waiting(clock.millis(), delayMs, deletion));
         onDelayed.accept(delayMs);
+    }
+
+    /** Ends the delay of the deletion that waits under {@code name}, if there is one. */
+    public void deleteNow(Path name) throws IOException {
+        Waiting found = waiting.remove(name);
+        if (found != null) {
+            found.deletion().run();
+        }
     }
 
     /** Tells one watcher the delay of each file that begins to wait. */
@@ -69,30 +82,26 @@ public final class DelayedDeletions {
         deleteIf(each -> true);
     }
 
-    /** Deletes what an earlier run left waiting among the names of a directory. */
+    /** Deletes the segments that an earlier run left waiting among the names of a partition's directory. */
     public void deleteLeftovers(Path directory, List<String> names) {
         names.stream()
-                .filter(name -> name.matches("([0-9]{20}\\.log|[0-9a-f-]{36}-[0-9]+\\.[0-9]+)\\" + SUFFIX))
-                .forEach(name -> delete(directory.resolve(name)));
+                .filter(name -> name.matches("[0-9]{20}\\.log\\" + SUFFIX))
+                .map(directory::resolve)
+                .forEach(path -> delete(path, () -> disk.delete(path)));
     }
 
     private void deleteIf(Predicate<Waiting> isDue) {
         waiting.forEach((path, each) -> {
             if (isDue.test(each) && waiting.remove(path, each)) {
-                delete(path);
+                delete(path, each.deletion());
             }
         });
     }
 
     /** A failure costs only space, and the next start tries again. */
-    private void delete(Path path) {
+    private static void delete(Path path, IoTask deletion) {
         try {
-            if (disk.isDirectory(path)) {
-                for (String name : disk.list(path)) {
-                    disk.delete(path.resolve(name));
-                }
-            }
-            disk.delete(path);
+            deletion.run();
         } catch (IOException e) {
             LOG.warn("Cannot delete {}: {}", path, e.toString());
         }
