@@ -20,6 +20,8 @@ import org.apache.kafka.common.resource.ResourceType;
 /** The workload {@code replicated}, where an ACL decides each request and quotas count it but are never reached. */
 final class GuardedThroughput implements BenchmarkWorkload {
     private static final String FORBIDDEN = "forbidden";
+    private static final String NODE_LOGIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+            + " username=\"node\" password=\"benchmark\" user_node=\"benchmark\";";
     private static final double UNREACHED_BYTES_PER_SECOND = 1e11;
 
     @Override
@@ -27,12 +29,20 @@ final class GuardedThroughput implements BenchmarkWorkload {
         return "acls-and-quotas";
     }
 
-    /** Nodes and clients are all ANONYMOUS, so as super users the clients would pass by the topics' ACLs. */
+    /**
+     * Kafka's controllers serve only super users until they have loaded the ACLs. The clients are ANONYMOUS and must not be
+     * one, so the nodes sign in on the controller listener.
+     */
     @Override
     public Map<String, String> brokerSettings() {
         return Map.of(
                 "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                "allow.everyone.if.no.acl.found", "true");
+                "allow.everyone.if.no.acl.found", "true",
+                "super.users", "User:node",
+                "listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
+                "sasl.mechanism.controller.protocol", "PLAIN",
+                "listener.name.controller.sasl.enabled.mechanisms", "PLAIN",
+                "listener.name.controller.plain.sasl.jaas.config", NODE_LOGIN);
     }
 
     @Override
