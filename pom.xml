@@ -545,6 +545,7 @@
                 <dependency>io.millrace:millrace-kafka-codegen</dependency>
                 <dependency>ch.qos.logback:logback-classic</dependency>
                 <dependency>org.apache.avro:avro</dependency>
+                <dependency>org.apache.kafka:kafka_2.13</dependency>
               </ignoredUnusedDeclaredDependencies>
             </configuration>
           </execution>
