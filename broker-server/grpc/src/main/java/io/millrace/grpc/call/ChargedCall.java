@@ -31,6 +31,7 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     private final ClientMemory.Charge request;
     private final ClientMemory.Charge unparsed;
     private final ClientMemory.Charge responses;
+    private Runnable onClosed = () -> {};
     private long requestBytes;
     private long unsentBytes;
     private boolean isOver;
@@ -55,6 +56,11 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     /** A stream of requests is charged by its service, which knows how long it keeps each. */
     boolean tryCharge(long bytes) {
         return !getMethodDescriptor().getType().clientSendsOneMessage() || holdRequest(BYTES_PER_CALL + bytes);
+    }
+
+    /** Runs the task when the broker ends the call, which may be long before the client reads that. */
+    void whenClosed(Runnable task) {
+        onClosed = task;
     }
 
     /** For a request that waits until the shard has time to parse it. */
@@ -82,6 +88,7 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         holdRequest(Math.min(requestBytes, BYTES_PER_CALL));
         isOver = true;
         super.close(status, trailers);
+        onClosed.run();
     }
 
     Listener<Q> listeningWith(Listener<Q> listener) {

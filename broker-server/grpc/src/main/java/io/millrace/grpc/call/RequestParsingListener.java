@@ -22,6 +22,8 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
     /** So many are parsed in about a millisecond. */
     private static final int MAX_FIELDS_AT_ONCE = 10_000;
 
+    private static final ServerCall.Listener<Object> NO_SERVICE = new ServerCall.Listener<>() {};
+
     private final ChargedCall<?, ?> call;
     private final GrpcCalls calls;
     private ServerCall.Listener<Object> service;
@@ -33,6 +35,7 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
         this.call = call;
         this.service = service;
         this.calls = calls;
+        call.whenClosed(this::onComplete);
         InboundRequestTracer.onEviction(
                 reason -> end(Statuses.status(ErrorCode.THROTTLING_QUOTA_EXCEEDED, "The call is ended: " + reason)));
     }
@@ -49,8 +52,12 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
         }
         call.holdUnparsed(CountedRequest.chargeFor(request.bytes().size()));
         deferred.add(() -> {
-            call.holdUnparsed(0);
+            // A stream's service charges only for what it keeps of a request, so this charge lasts while it works.
+            if (call.getMethodDescriptor().getType().clientSendsOneMessage()) {
+                call.holdUnparsed(0);
+            }
             deliver(request);
+            call.holdUnparsed(0);
         });
         calls.scheduler()
                 .whenShardHasTime(calls.currentLoop(), Context.current().wrap(this::runDeferred));
@@ -63,19 +70,29 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
 
     @Override
     public void onCancel() {
-        deferred.clear();
-        super.onCancel();
+        detachService().onCancel();
     }
 
     @Override
     public void onComplete() {
-        deferred.clear();
-        super.onComplete();
+        detachService().onComplete();
     }
 
     @Override
     protected ServerCall.Listener<Object> delegate() {
         return service;
+    }
+
+    /**
+     * An ended call's charges are released, so its service's state must be too. gRPC keeps this listener for as long as the
+     * client leaves its half of the stream open.
+     */
+    private ServerCall.Listener<Object> detachService() {
+        deferred.clear();
+        call.holdUnparsed(0);
+        ServerCall.Listener<Object> detached = service;
+        service = NO_SERVICE;
+        return detached;
     }
 
     private void inOrder(Runnable event) {
@@ -121,7 +138,6 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
 
     private void refuse(StatusRuntimeException refusal) {
         onCancel();
-        service = new ServerCall.Listener<>() {};
         call.close(refusal.getStatus(), Objects.requireNonNullElseGet(refusal.getTrailers(), Metadata::new));
     }
 }

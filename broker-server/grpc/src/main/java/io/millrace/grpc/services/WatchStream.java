@@ -77,6 +77,11 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
         this.charge = call.newCharge();
         this.listenerName = listenerName;
         responses.setOnReadyHandler(this::wake);
+        // The pulse's timer keeps this object beyond the call's end.
+        call.onEnd(() -> {
+            watched.clear();
+            unsent.clear();
+        });
     }
 
     /** May be called on any thread. */
@@ -94,10 +99,13 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
         try {
             RefusedException.require(request.getRack().length() <= MAX_RACK_LENGTH, "rack is too long");
             request.getRemoveTopicsList().forEach(this::remove);
+            chargeFor(heapBytes
+                    + request.getAddTopicsList().stream()
+                            .filter(name -> !watched.containsKey(name))
+                            .mapToLong(WatchStream::heapBytesOf)
+                            .sum());
             request.getAddTopicsList().forEach(this::add);
-            if (!charge.trySet(ClientMemory.HEAP_WEIGHT * heapBytes)) {
-                throw RefusedException.noRoomFor("Watching these topics", heapBytes);
-            }
+            chargeFor(heapBytes);
         } catch (RefusedException refusal) {
             call.fail(refusal);
         }
@@ -120,10 +128,20 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
     @Override
     public void onError(Throwable cancellation) {}
 
+    private void chargeFor(long bytes) {
+        if (!charge.trySet(ClientMemory.HEAP_WEIGHT * bytes)) {
+            throw RefusedException.noRoomFor("Watching these topics", bytes);
+        }
+    }
+
+    private static long heapBytesOf(String name) {
+        return (long) HEAP_BYTES_PER_TOPIC + name.length();
+    }
+
     private void add(String name) {
         RefusedException.require(name.length() <= TopicNames.MAX_LENGTH, "A topic's name is too long");
         if (watched.put(name, Source.UNSENT) == null) {
-            heapBytes += HEAP_BYTES_PER_TOPIC + name.length();
+            heapBytes += heapBytesOf(name);
         }
         unsent.add(name);
         RefusedException.require(watched.size() <= MAX_TOPICS, "Watch at most " + MAX_TOPICS + " topics");
@@ -131,7 +149,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
 
     private void remove(String name) {
         if (watched.remove(name) != null) {
-            heapBytes -= HEAP_BYTES_PER_TOPIC + name.length();
+            heapBytes -= heapBytesOf(name);
         }
         unsent.remove(name);
     }

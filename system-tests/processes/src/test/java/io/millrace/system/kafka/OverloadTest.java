@@ -17,8 +17,11 @@ import io.millrace.common.Address;
 import io.millrace.system.client.FaultyProxy;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.system.cluster.StockClients;
+import io.millrace.system.http.NodeHttpClient;
 import io.millrace.v1.FetchRequest;
+import io.millrace.v1.MetadataServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.WatchRequest;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.SocketException;
@@ -309,6 +312,30 @@ class OverloadTest {
                                 .filter(line -> line.contains("GrpcConnection"))
                                 .count()
                         > before);
+    }
+
+    @Test
+    void endedCallsKeepNoMemoryThoughTheirClientsLeaveTheStreamsOpen() throws IOException {
+        byte[] refusedAtItsLastTopic = RawClients.grpc(
+                MetadataServiceGrpc.getWatchMethod(),
+                WatchRequest.newBuilder()
+                        .addAllAddTopics(IntStream.range(0, 40_000)
+                                .mapToObj(i -> "t".repeat(200) + i)
+                                .toList())
+                        .addAddTopics("t".repeat(300))
+                        .build(),
+                1);
+        var watchers = new RawClients(address);
+        opened.add(watchers);
+        var http = new NodeHttpClient(address);
+
+        for (int sent = 1; sent <= 25; sent++) {
+            watchers.add(1, refusedAtItsLastTopic, RawClients.Pace.GREEDY);
+            await().atMost(StockClients.TIMEOUT)
+                    .until(
+                            () -> http.sumOf("request_errors_total{api=\"Watch\",error=\"INVALID_REQUEST\""),
+                            Double.valueOf(sent)::equals);
+        }
     }
 
     @Test
