@@ -20,6 +20,7 @@
     <module>log-engine/records</module>
     <module>log-engine/storage</module>
     <module>metadata-raft</module>
+    <module>remote-storage</module>
     <module>replication</module>
     <module>clients/api</module>
     <module>clients/java</module>
@@ -50,6 +51,7 @@
     <!-- For tests that start nodes: they end before the optimising compiler would have paid for itself. -->
     <brief.jvm>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m</brief.jvm>
     <histories></histories>
+    <aws.version>2.59.7</aws.version>
     <grpc.version>1.85.1</grpc.version>
     <jackson.version>2.21.7</jackson.version>
     <jmh.version>1.37</jmh.version>
@@ -93,6 +95,33 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>s3</artifactId>
+        <version>${aws.version}</version>
+        <exclusions>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>apache5-client</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>netty-nio-client</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>${aws.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-remote-storage</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.millrace</groupId>
@@ -688,6 +717,13 @@
       <id>rolling-upgrade</id>
       <properties>
         <test>*FromHistory</test>
+      </properties>
+    </profile>
+    <!-- Needs SeaweedFS's weed on the PATH. -->
+    <profile>
+      <id>s3</id>
+      <properties>
+        <test>*WithS3</test>
       </properties>
     </profile>
     <!-- Needs promtool on the PATH. -->

@@ -14,6 +14,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-remote-storage</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.nimbusds</groupId>
       <artifactId>nimbus-jose-jwt</artifactId>
     </dependency>

@@ -126,6 +126,30 @@ groups:
           summary: "The scrub on {{ $labels.instance }} takes longer than log.scrub.interval.ms."
           description: Raise log.scrub.max.bytes.per.second or the interval, or look for a slow disk.
 
+      - alert: MillraceStoreUnavailable
+        expr: millrace_remote_store_available == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use the object store."
+          description: Records stay on its disks meanwhile. Run millrace store check for the cause.
+
+      - alert: MillraceUploadsBehind
+        expr: millrace_remote_upload_lag_seconds > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has records that were due in the object store over 15 minutes ago."
+          description: Its disks fill meanwhile. Run millrace store check, or raise remote.log.manager.copier.thread.pool.size.
+
+      - alert: MillraceBackupOverdue
+        expr: max by (job) (millrace_backup_overdue) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The cluster has no recent backup."
+          description: Run millrace backup status for the cause.
+
       - alert: MillraceOpenFilesNearLimit
         expr: millrace_process_open_files / millrace_process_max_open_files > 0.8
         for: 5m

@@ -243,6 +243,12 @@
                     </artifactItem>
                     <artifactItem>
                       <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-storage</artifactId>
+                      <version>${kafka.version}</version>
+                      <classifier>test-fixtures</classifier>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
                       <artifactId>kafka-tools</artifactId>
                       <version>${kafka.version}</version>
                     </artifactItem>

@@ -31,6 +31,7 @@ export interface Overview {
   partitions: number;
   trouble: { offline: number; underMinIsr: number; underReplicated: number } | null;
   moving: number;
+  store: { segments: number; sizeBytes: number; lastCutMs: number | null } | null;
 }
 
 export interface Broker {
@@ -54,6 +55,10 @@ export interface Totals {
   failedDirectories: number;
   damagedReplicas: number;
   lostOffsets: number;
+  uploadLagBytes: number;
+  uploadLagMs: number;
+  storeProblem: string;
+  backupOverdue: boolean;
 }
 
 export interface Voter {
@@ -85,6 +90,7 @@ export interface TopicSummary {
   health: Health;
   offsets: number;
   sizeBytes: number;
+  remoteBytes: number;
   unmeasured: number;
 }
 

@@ -4,6 +4,7 @@ import { html, nothing } from "../lit/lit-html.js";
 import { badge, figures, heading, section, table, UNKNOWN } from "../parts.js";
 import { linkTo } from "../place.js";
 import { MAX_STEP_MS, plot, Series } from "../plot.js";
+import { lagsInUploads, objectStore } from "./store.js";
 
 /** @import { Broker, Overview, Totals, Voter } from "../views.js" */
 /** @import { Tone } from "../parts.js" */
@@ -42,7 +43,7 @@ export function overview() {
         ${plot("Records written", history.recordsIn, (rate) => (rate === null ? "–" : `${count(rate)}/s`))}
         ${plot("Bytes written", history.bytesIn, byteRate)} ${plot("Bytes read", history.bytesOut, byteRate)}
       </div>
-      ${brokers(cluster, rates)} ${quorum(cluster)}`;
+      ${brokers(cluster, rates)} ${objectStore(cluster)} ${quorum(cluster)}`;
   };
 }
 
@@ -104,6 +105,7 @@ function verdict(cluster) {
   const damaged = brokers.filter(({ totals }) => totals?.damagedReplicas);
   const lossy = brokers.filter(({ totals }) => totals?.lostOffsets);
   const full = brokers.filter(({ totals }) => totals && fullness(totals) >= NEARLY_FULL_PERCENT);
+  const storeless = brokers.filter(({ totals }) => totals?.storeProblem);
   const grave = [
     quorum === null && "No controller answers, so the state of the partitions is not known.",
     offline > 0 && `No leader for ${several(offline, "partition")}.`,
@@ -120,6 +122,9 @@ function verdict(cluster) {
     underReplicated > 0 && `A replica is out of sync in ${several(underReplicated, "partition")}.`,
     sentence(damaged, "has damage that awaits repair", "have damage that awaits repair"),
     sentence(full, "has a disk that is nearly full", "have disks that are nearly full"),
+    sentence(storeless, "cannot write to the object store", "cannot write to the object store"),
+    sentence(brokers.filter(lagsInUploads), "is behind with its uploads", "are behind with their uploads"),
+    brokers.some(({ totals }) => totals?.backupOverdue) && "A backup is overdue.",
   ].filter(Boolean);
   const tone = grave.length > 0 ? "bad" : mild.length > 0 ? "warn" : "good";
   const words = [...grave, ...mild].join(" ") || "Healthy. Every broker is up, and every replica is in sync.";

@@ -68,6 +68,9 @@ export function topic(query) {
         ["Replicas", summary.replicationFactor],
         [OFFSETS, atLeast(summary.offsets, count, summary.unmeasured > 0)],
         ["Size of one copy", atLeast(summary.sizeBytes, bytes, summary.unmeasured > 0)],
+        ...(summary.remoteBytes > 0
+          ? [/** @type {[string, string]} */ (["In the object store", bytes(summary.remoteBytes)])]
+          : []),
       ])}
       ${section(
         "Partitions",

@@ -19,9 +19,12 @@ import io.millrace.cli.features.FeaturesCommand;
 import io.millrace.cli.groups.ConsumerGroupsCommand;
 import io.millrace.cli.offsets.DeleteRecordsCommand;
 import io.millrace.cli.offsets.GetOffsetsCommand;
+import io.millrace.cli.operations.BackupCommand;
 import io.millrace.cli.operations.BalanceCommand;
 import io.millrace.cli.operations.BrokerCommand;
 import io.millrace.cli.operations.DoctorCommand;
+import io.millrace.cli.operations.RestoreCommand;
+import io.millrace.cli.operations.StoreCommand;
 import io.millrace.cli.operations.UpgradeCommand;
 import io.millrace.cli.perf.ConsumerPerfCommand;
 import io.millrace.cli.perf.ProducerPerfCommand;
@@ -73,6 +76,9 @@ public final class Millrace {
             BalanceCommand.class,
             BrokerCommand.class,
             UpgradeCommand.class,
+            StoreCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             AclsCommand.class,

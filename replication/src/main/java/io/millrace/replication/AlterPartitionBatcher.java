@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.RemoteLogProposal;
 import io.millrace.metadata.proto.ReplicaFault;
 import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Loop;
@@ -10,7 +11,7 @@ import java.util.function.Consumer;
 
 /**
  * Sends what a shard's partitions tell the controller in one turn of the loop as one message: ISR proposals (Kafka's
- * AlterPartition), log reports and replica faults.
+ * AlterPartition), log reports, replica faults and changes to remote logs.
  */
 final class AlterPartitionBatcher {
     /**
@@ -44,6 +45,11 @@ final class AlterPartitionBatcher {
         onAdded();
     }
 
+    void add(RemoteLogProposal proposal) {
+        news.addRemoteLogs(proposal);
+        onAdded();
+    }
+
     private void onAdded() {
         sendTask.request();
         if (size() == MAX_ITEMS_PER_MESSAGE) {
@@ -59,6 +65,6 @@ final class AlterPartitionBatcher {
     }
 
     private int size() {
-        return news.getProposalsCount() + news.getReportsCount() + news.getFaultsCount();
+        return news.getProposalsCount() + news.getReportsCount() + news.getFaultsCount() + news.getRemoteLogsCount();
     }
 }

@@ -1,24 +1,64 @@
 package io.millrace.replication;
 
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.RemoteCodec;
+import io.millrace.metadata.image.RemoteRecord.RemoteLogChanged;
+import io.millrace.metadata.proto.RemoteLogProposal;
+import io.millrace.remote.RemoteStorage;
+import io.millrace.replication.tiering.TieringContext;
+import io.millrace.replication.tiering.TieringSettings;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.segment.CleanupPolicy;
+import java.io.IOException;
 import java.util.UUID;
 
 /**
  * What a {@link ReplicaRole} works with during one leader epoch: its replica, its log, and the services of its shard.
  */
 record EpochContext(
-        Shard shard, Replica replica, TopicPartition name, int leaderEpoch, PartitionLog log, FlushScheduler flusher) {
+        Shard shard, Replica replica, TopicPartition name, int leaderEpoch, PartitionLog log, FlushScheduler flusher)
+        implements TieringContext {
     UUID topicId() {
         return log.topicId();
     }
 
-    CleanupPolicy policy() {
+    @Override
+    public PartitionId partitionId() {
+        return new PartitionId(topicId(), name.partition());
+    }
+
+    @Override
+    public RemoteStorage remoteStorage() {
+        return shard.remoteStorage();
+    }
+
+    @Override
+    public CleanupPolicy policy() {
         return replica.settings().cleanup();
+    }
+
+    @Override
+    public TieringSettings tieringSettings() {
+        return replica.settings().tiering();
+    }
+
+    @Override
+    public long propose(RemoteLogChanged change) {
+        alterPartition()
+                .add(RemoteLogProposal.newBuilder()
+                        .setLeaderEpoch(leaderEpoch)
+                        .setChange(RemoteCodec.store(change))
+                        .build());
+        return AlterPartitionBatcher.REPEAT_MS;
+    }
+
+    @Override
+    public void onLogError(IOException error) {
+        replica.onError(error);
     }
 
     CleanerLimits cleanerLimits() {
@@ -29,15 +69,18 @@ record EpochContext(
         return shard.brokerId();
     }
 
-    ClusterImage image() {
+    @Override
+    public ClusterImage image() {
         return shard.image();
     }
 
-    Loop loop() {
+    @Override
+    public Loop loop() {
         return shard.loop();
     }
 
-    DeadlineTimer newTimer(Runnable action) {
+    @Override
+    public DeadlineTimer newTimer(Runnable action) {
         return new DeadlineTimer(shard.loop(), action);
     }
 
@@ -76,13 +119,13 @@ record EpochContext(
         return shard.maxLagMs();
     }
 
-    /** For timestamps that are stored. */
-    long wallClockMs() {
+    @Override
+    public long wallClockMs() {
         return shard.wallClockMs();
     }
 
-    /** The monotonic clock, for timeouts. */
-    long nowMs() {
+    @Override
+    public long nowMs() {
         return shard.nowMs();
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.replication;
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RemoteLog;
 import io.millrace.replication.proto.Divergence;
 import io.millrace.replication.proto.Follow;
 import io.millrace.replication.proto.Origin;
@@ -40,6 +41,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources, 
     private final HeldPushes held;
     private final ReplicaWatchers watchers = new ReplicaWatchers();
     private ReplicaFetcher fetcher;
+    private RemoteLog remote = RemoteLog.EMPTY;
     private long handle;
     private boolean hasHeardFromLeader;
 
@@ -76,6 +78,11 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources, 
     @Override
     public ReadableLog log() {
         return log;
+    }
+
+    @Override
+    public long logStartOffset() {
+        return remote.isTiered() ? remote.startOffset() : log.startOffset();
     }
 
     @Override
@@ -232,6 +239,7 @@ final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources, 
 
     @Override
     public void onImage(Partition state) {
+        remote = context.image().remote().log(context.partitionId());
         isInIsr = state.isr().contains(context.brokerId());
         if (!isInIsr) {
             watchers.wake();

@@ -12,6 +12,8 @@ import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
 import io.millrace.replication.proto.Repair;
 import io.millrace.replication.proto.RepairRequest;
+import io.millrace.storage.LogOrigin;
+import io.millrace.storage.LogStart;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.IoKind;
@@ -236,8 +238,10 @@ final class FollowerProgress implements FollowerSession {
 
     private Lease readAtOnce(int maxBytes) {
         PartitionLog log = requireNonNull(leader).partitionLog();
-        if (mustStartOver || sentOffset < log.logStart().originOffset()) {
-            sendOrigin(log);
+        long originOffset = log.logStart().originOffset();
+        long firstNeeded = sentOffset == 0 || sentOffset < originOffset ? leader.originForNewFollower() : originOffset;
+        if (mustStartOver || sentOffset < firstNeeded) {
+            sendOrigin(log, firstNeeded);
             return Lease.EMPTY;
         }
         try {
@@ -257,20 +261,26 @@ final class FollowerProgress implements FollowerSession {
         }
     }
 
-    private void sendOrigin(PartitionLog log) {
+    private void sendOrigin(PartitionLog log, long wantedOffset) {
         long offset = log.logStart().originOffset();
-        var origin = Origin.newBuilder().setOffset(offset);
+        LogStart.OriginRead read = log.logStart().prepareOrigin(wantedOffset);
+        var origin = Origin.newBuilder();
         readState = ReadState.WAITING;
         shard.offload(
                 name,
                 IoKind.READ,
-                () -> origin.setSnapshot(
-                        ByteString.copyFrom(log.logStart().readOrigin(offset).snapshot())),
+                () -> {
+                    LogOrigin found = read.run();
+                    origin.setOffset(found.offset()).setSnapshot(ByteString.copyFrom(found.snapshot()));
+                },
                 failure -> {
                     if (leader == null || offset != log.logStart().originOffset()) {
                         resume(ReadState.READY);
                     } else if (failure.isPresent()) {
                         retryLater(failure.get());
+                    } else if (!mustStartOver && origin.getOffset() <= sentOffset) {
+                        // Damage hides the state at the wanted offset, until it is repaired.
+                        shard.loop().schedule(RETRY_DELAY_MS, () -> resume(ReadState.READY));
                     } else {
                         sender.dropWithInstruction(this, Push.newBuilder().setOrigin(origin));
                     }

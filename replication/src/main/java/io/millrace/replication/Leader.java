@@ -1,26 +1,38 @@
 package io.millrace.replication;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RemoteLog;
 import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
+import io.millrace.remote.RemoteTimeSearch;
+import io.millrace.remote.store.StoreException;
 import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.isr.IsrState;
 import io.millrace.replication.proto.RepairRequest;
+import io.millrace.replication.tiering.LeaderTiering;
+import io.millrace.replication.tiering.PartitionCut;
+import io.millrace.replication.tiering.TieredLog;
+import io.millrace.replication.tiering.UploadLag;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.ReadableLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.read.TimeSearch;
 import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,12 +53,17 @@ public final class Leader implements ReplicaRole, ReadableReplica {
     private final IsrState isr;
     private final DeadlineTimer timer;
     private final LeaderCleaning cleaning;
+    private final LeaderTiering tiering;
     private final Repairer repairer;
     private final PendingAcks<Appended> awaitingCommit = new PendingAcks<>();
     private final PendingAcks<Appended> awaitingFlush = new PendingAcks<>();
     private final PartitionTraffic traffic;
     private final List<FollowerProgress> followers = new ArrayList<>(2);
     private final ReplicaWatchers watchers = new ReplicaWatchers();
+
+    /** Set while the partition is tiered. */
+    private @Nullable TieredLog tieredLog;
+
     private boolean failing;
     private boolean ended;
 
@@ -65,7 +82,9 @@ public final class Leader implements ReplicaRole, ReadableReplica {
                 context.nowMs());
         this.timer = context.newTimer(this::onTimer);
         this.cleaning = new LeaderCleaning(context, isr, this::announce);
+        this.tiering = cleaning.tiering();
         this.repairer = new Repairer(context, new Followers());
+        updateTieredLog();
     }
 
     public int leaderEpoch() {
@@ -74,7 +93,48 @@ public final class Leader implements ReplicaRole, ReadableReplica {
 
     @Override
     public ReadableLog log() {
-        return log;
+        return tieredLog != null ? tieredLog : log;
+    }
+
+    @Override
+    public @Nullable CompletableFuture<Done> loadRemote(long offset) {
+        return tieredLog == null ? null : tieredLog.load(offset);
+    }
+
+    /** What the object store adds to a search of {@link #log} from an offset on. Call it in the same task. */
+    public @Nullable RemoteTimeSearch remoteHalfOf(TimeSearch search, long fromOffset) {
+        return tieredLog == null ? null : tieredLog.remoteHalfOf(search.query(), fromOffset);
+    }
+
+    public RemoteLog remoteLog() {
+        return tiering.remote();
+    }
+
+    /** The first offset that consumers read from this broker's disk. */
+    public long localStartOffset() {
+        return Math.max(log.startOffset(), tiering.startOffset());
+    }
+
+    /** Completes once the object store has the log up to its present high watermark. Cancelling it gives the cut up. */
+    public CompletableFuture<Outcome<PartitionCut>> cut() {
+        CompletableFuture<Outcome<PartitionCut>> cut = tiering.cut();
+        cut.whenCompleteAsync(
+                (outcome, cancellation) -> {
+                    if (!ended) {
+                        cleaning.onCommitted(); // Compaction may go on.
+                    }
+                },
+                context.loop());
+        return cut;
+    }
+
+    public UploadLag uploadLag() {
+        return tiering.lag();
+    }
+
+    /** Where a follower that has none of the local segments begins: it need not copy what the object store has. */
+    long originForNewFollower() {
+        return log.logStart().segmentBaseAt(Math.min(tiering.deletableOffset(), log.highWatermark()));
     }
 
     PartitionLog partitionLog() {
@@ -112,7 +172,7 @@ public final class Leader implements ReplicaRole, ReadableReplica {
 
     @Override
     public void onError(IOException error) {
-        if (!ended) {
+        if (!ended && !(error instanceof StoreException)) {
             context.replica().onError(error);
         }
     }
@@ -153,6 +213,26 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         }
     }
 
+    /** Appends batches of a backup as they are. They must continue the log, and have this leader's epoch. */
+    public Outcome<Done> appendRestored(ByteBuffer batches) {
+        context.checkOnShard();
+        if (ended) {
+            return Replica.notLeader(name());
+        }
+        long startMs = context.nowMs();
+        Outcome<Done> outcome = Done.OK;
+        try {
+            log.appendAsFollower(batches);
+            failing = false;
+        } catch (IOException e) {
+            outcome = storageFailure(e).refusal();
+        }
+        onAppended(startMs); // Some batches may be in the log, even after a failure.
+        advance();
+        setTimer();
+        return outcome;
+    }
+
     /** Ends a producer's transaction here. Unless it is refused, the marker is in the log when this returns. */
     public void appendMarker(Marker marker, int timeoutMs, Consumer<Outcome<Appended>> reply) {
         append(new Write(marker.toBatch(context.wallClockMs()), Acks.ALL, timeoutMs, () -> true, reply));
@@ -178,6 +258,11 @@ public final class Leader implements ReplicaRole, ReadableReplica {
             // A new replica may have learnt of its reassignment first, and have sent its only progress report already.
             List.copyOf(followers).forEach(this::onConfirmed);
         }
+        if (tiering.onImage()) {
+            updateTieredLog();
+            cleaning.onRemoteLogChanged();
+            watchers.wake();
+        }
         cleaning.onProgress();
         advance();
         review();
@@ -191,6 +276,7 @@ public final class Leader implements ReplicaRole, ReadableReplica {
 
     @Override
     public void onPersisted() {
+        updateTieredLog();
         advance();
         cleaning.onProgress();
         repairer.review();
@@ -203,6 +289,9 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         timer.close();
         cleaning.close();
         repairer.close();
+        if (tieredLog != null) {
+            tieredLog.close();
+        }
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
         List.copyOf(followers).forEach(FollowerProgress::drop);
         watchers.wake();
@@ -304,11 +393,8 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         }
         long startMs = context.nowMs();
         int count = log.appendAsLeader(batches, leaderEpoch());
-        long nowMs = context.onAppended(startMs);
         failing = false;
-        isr.onAppended(log.endOffset(), nowMs);
-        followers.forEach(FollowerProgress::onAppended);
-        context.flusher().onAppended();
+        onAppended(startMs);
         for (Write write : writes.subList(0, count)) {
             RecordBatch batch = write.batch();
             traffic.onWritten(batch.sizeInBytes());
@@ -317,9 +403,15 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         return count;
     }
 
+    private void onAppended(long startMs) {
+        isr.onAppended(log.endOffset(), context.onAppended(startMs));
+        followers.forEach(FollowerProgress::onAppended);
+        context.flusher().onAppended();
+    }
+
     private void answerWhenSafe(Write write, long baseOffset, long endOffset, long timestamp) {
         boolean hasAppendTime = write.batch().timestampType() == TimestampType.LOG_APPEND_TIME;
-        var result = new Appended(baseOffset, hasAppendTime ? timestamp : -1, log.startOffset());
+        var result = new Appended(baseOffset, hasAppendTime ? timestamp : -1, tiering.startOffset());
         if (write.acks() == Acks.NONE) {
             write.reply().accept(Outcome.ok(result));
         } else {
@@ -350,6 +442,17 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         }
         awaitingFlush.acknowledgeUpTo(context.flusher().confirmedOffset());
         awaitingCommit.acknowledgeUpTo(highWatermark());
+    }
+
+    private void updateTieredLog() {
+        if (!tiering.remote().isTiered()) {
+            tieredLog = null;
+            return;
+        }
+        if (tieredLog == null) {
+            tieredLog = new TieredLog(context, watchers::wake);
+        }
+        tieredLog.update(tiering.remote());
     }
 
     private void announce() {
@@ -408,6 +511,11 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         @Override
         public boolean mayGiveUp() {
             return true;
+        }
+
+        @Override
+        public boolean dropInFavourOfStore(long endOffset) {
+            return cleaning.dropLocalCopies(endOffset);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.replication;
 
 import io.millrace.common.Outcome;
 import io.millrace.replication.isr.IsrState;
+import io.millrace.replication.tiering.LeaderTiering;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.PartitionLog;
@@ -36,6 +37,7 @@ final class LeaderCleaning {
     private final Runnable announce;
     private final LogStartAdvancer start;
     private final CompactionRunner compaction;
+    private final LeaderTiering tiering;
     private final DeadlineTimer retention;
     private final DeadlineTimer absence;
     private final PurgedOffsetWriter purged;
@@ -48,6 +50,7 @@ final class LeaderCleaning {
 
     private long checkIntervalMs;
     private long wantedStartOffset;
+    private long deletedOffset;
     private long retainedOffset;
     private long wantedPurgedOffset;
     private Announcement announced = new Announcement(0, 0, 0, 0, 0);
@@ -59,12 +62,17 @@ final class LeaderCleaning {
         this.log = context.log();
         this.announce = announce;
         this.start = new LogStartAdvancer(context);
-        this.compaction = new CompactionRunner(context, () -> new CompactionGoals(context.policy(), 0, purgeOffset));
+        this.compaction = new CompactionRunner(context, this::compactionGoals);
         this.retention = context.newTimer(this::applyRetention);
         this.absence = context.newTimer(this::onProgress);
         this.purged = new PurgedOffsetWriter(context);
         this.isr = isr;
+        this.tiering = new LeaderTiering(context, this::wantedStartOffset);
         expectReports();
+    }
+
+    LeaderTiering tiering() {
+        return tiering;
     }
 
     void expectReports() {
@@ -115,17 +123,33 @@ final class LeaderCleaning {
     }
 
     void configure() {
-        checkIntervalMs =
-                context.policy().deletes() ? context.cleanerLimits().retentionCheckIntervalMs() : Long.MAX_VALUE;
+        checkIntervalMs = context.policy().deletes() || tiering.ownsStartOffset()
+                ? context.cleanerLimits().retentionCheckIntervalMs()
+                : Long.MAX_VALUE;
         compaction.configure();
         onProgress();
     }
 
     void onCommitted() {
-        if (log.startOffset() < log.endOffset()) {
+        if (tiering.startOffset() < log.endOffset()) {
             retention.checkWithin(checkIntervalMs);
         }
         compaction.review();
+        tiering.review();
+    }
+
+    /** Call {@link #onProgress} after it. */
+    void onRemoteLogChanged() {
+        retain(tiering.retainedLocallyFrom());
+    }
+
+    /** Has the replicas delete their copies of the offsets below this one, if the store has them. Returns whether it has. */
+    boolean dropLocalCopies(long endOffset) {
+        long offset = Math.min(tiering.deletableOffset(), log.logStart().segmentEndAt(endOffset - 1));
+        if (offset >= endOffset && retain(offset)) {
+            onProgress();
+        }
+        return offset >= endOffset;
     }
 
     void onReport(FollowerProgress follower) {
@@ -145,15 +169,22 @@ final class LeaderCleaning {
      * Call it when a replica's log start offset or cleaned offset may have moved, or the set of possible successors.
      */
     void onProgress() {
+        if (tiering.ownsStartOffset()) {
+            tiering.raiseStartTo(deletedOffset);
+            retain(tiering.startOffset());
+        } else {
+            wantedStartOffset = Math.max(wantedStartOffset, deletedOffset);
+        }
         wantedStartOffset = Math.max(wantedStartOffset, log.startOffset());
         start.advanceTo(Math.max(
                 lowestStart(wantedStartOffset, isr::maySucceed),
                 lowestStart(retainedOffset, id -> isr.maySucceed(id) && !isr.isAbsent(id))));
         long cleanedOffset = log.compactor().cleanedOffset();
         wantedPurgedOffset = Math.max(wantedPurgedOffset, log.flags().purgedOffset());
-        purgeOffset = lowest(cleanedOffset, Report::cleanedOffset, id -> true);
+        long cleanedWithStore = Math.min(cleanedOffset, tiering.cleanedOffset());
+        purgeOffset = lowest(cleanedWithStore, Report::cleanedOffset, id -> true);
         if (context.policy().compacts()) {
-            purgeWithoutAbsent(cleanedOffset);
+            purgeWithoutAbsent(cleanedWithStore);
         }
         var announcement =
                 new Announcement(wantedStartOffset, log.startOffset(), cleanedOffset, purgeOffset, wantedPurgedOffset);
@@ -164,15 +195,17 @@ final class LeaderCleaning {
         onCommitted();
         if (!deletions.isEmpty()) {
             // A log start offset that this replica adopted as a follower may not have reached the other successors.
-            deletions.acknowledgeUpTo(
-                    lowestStart(log.startOffset(), id -> context.image().isActive(id) || isr.maySucceed(id)));
+            deletions.acknowledgeUpTo(lowestStart(
+                    Math.min(log.startOffset(), tiering.startOffset()),
+                    id -> context.image().isActive(id) || isr.maySucceed(id)));
         }
     }
 
     void deleteBefore(long committedOffset, int timeoutMs, Consumer<Outcome<Long>> reply) {
-        long offset = Math.max(committedOffset, log.startOffset());
+        long offset = Math.max(committedOffset, tiering.startOffset());
         deletions.add(offset, context.nowMs() + timeoutMs, offset, reply);
-        want(offset);
+        deletedOffset = Math.max(deletedOffset, offset);
+        onProgress();
     }
 
     void close() {
@@ -181,6 +214,7 @@ final class LeaderCleaning {
         retention.cancel();
         absence.cancel();
         purged.close();
+        tiering.close();
     }
 
     /**
@@ -206,9 +240,18 @@ final class LeaderCleaning {
         }
     }
 
-    private void want(long startOffset) {
-        wantedStartOffset = Math.max(wantedStartOffset, startOffset);
-        onProgress();
+    private CompactionGoals compactionGoals() {
+        return new CompactionGoals(context.policy(), 0, purgeOffset, tiering.compactionLimit());
+    }
+
+    /** Asks for a start offset without waiting for offline replicas. Returns whether it is a new one. */
+    private boolean retain(long startOffset) {
+        boolean isNew = startOffset > Math.max(retainedOffset, log.startOffset());
+        if (isNew) {
+            retainedOffset = startOffset;
+            wantedStartOffset = Math.max(wantedStartOffset, startOffset);
+        }
+        return isNew;
     }
 
     private long lowestStart(long ceiling, Predicate<Integer> counts) {
@@ -230,15 +273,20 @@ final class LeaderCleaning {
             retention.checkWithin(checkIntervalMs);
             return;
         }
+        if (tiering.ownsStartOffset()) {
+            tiering.applyRetention();
+            retain(tiering.retainedLocallyFrom());
+            onProgress();
+            return;
+        }
         long retainedFrom = log.logStart().retainedFrom(context.policy());
-        if (retainedFrom > Math.max(retainedOffset, log.startOffset())) {
+        if (retain(retainedFrom)) {
             LOG.debug(
                     "Retention moves the log start offset of {} to {}, under {}",
                     context.name(),
                     retainedFrom,
                     context.policy());
-            retainedOffset = retainedFrom;
-            want(retainedFrom);
+            onProgress();
         }
         long delayMs = log.logStart().msUntilExpiry(context.policy());
         if (delayMs > 0) { // At 0, onProgress or onCommitted sets the timer.

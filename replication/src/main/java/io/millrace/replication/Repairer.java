@@ -49,6 +49,11 @@ final class Repairer {
         /** Whether offsets that no replica has may be given up. Only a leader may. */
         boolean mayGiveUp();
 
+        /** Has the replicas delete their segments below an offset, if the object store has those records. Returns whether it has. */
+        default boolean dropInFavourOfStore(long endOffset) {
+            return false;
+        }
+
         /** Called when the batches that a replica sent do not fit into this log. */
         default void onMismatch() {}
     }
@@ -162,7 +167,9 @@ final class Repairer {
         }
         boolean isOverdue = nowMs - damagedSinceMs >= MAX_WAIT_MS
                 && (Collections.disjoint(asked, awaited) || nowMs - wantedSinceMs >= REPLY_TIMEOUT_MS);
-        if (sources.mayGiveUp() && (awaited.isEmpty() || isOverdue)) {
+        if (sources.mayGiveUp()
+                && (awaited.isEmpty() || isOverdue)
+                && !sources.dropInFavourOfStore(current.wantedEndOffset())) {
             step(current, () -> current.giveUp(nextCopy));
         }
     }

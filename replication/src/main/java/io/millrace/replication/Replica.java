@@ -7,8 +7,12 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.RemoteLog;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.isr.FollowerLag;
+import io.millrace.replication.tiering.LeaderTiering;
+import io.millrace.replication.tiering.UploadLag;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.LostTail;
 import io.millrace.storage.PartitionLog;
@@ -138,6 +142,10 @@ final class Replica {
                 name, log.topicId(), log.sizeInBytes(), lag, 0, 0, log.flags().isPinned());
     }
 
+    UploadLag uploadLag() {
+        return role instanceof Leader leader ? leader.uploadLag() : UploadLag.NONE;
+    }
+
     /** Empty unless this replica leads. */
     List<FollowerLag> followerLags() {
         return role instanceof Leader leader ? leader.followerLags() : List.of();
@@ -184,6 +192,8 @@ final class Replica {
         } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
             if (mayHaveMissedTombstones(topic, state, log)) {
                 delete();
+            } else if (state.leader() == shard.brokerId() && LeaderTiering.isBehindStore(remoteLog(topic), log)) {
+                restartAfter(remoteLog(topic), log);
             } else if (mustCloseLostTail(state, log)) {
                 closeLostTail(state, log);
             } else {
@@ -374,12 +384,34 @@ final class Replica {
         }
     }
 
+    private RemoteLog remoteLog(Topic topic) {
+        return shard.image().remote().log(new PartitionId(topic.id(), name.partition()));
+    }
+
+    private void restartAfter(RemoteLog remote, PartitionLog own) {
+        LOG.warn(
+                "{} deletes its log, which ends at offset {}, and goes on from offset {}: the store has committed records that it lacks",
+                name,
+                own.endOffset(),
+                remote.stableEndOffset());
+        restartAt(own.logStart().originAfter(remote.stableEndOffset(), LeaderTiering.lastEpochOf(remote)));
+    }
+
     private boolean mustCloseLostTail(Partition state, PartitionLog own) {
         return state.leader() == shard.brokerId() && LostTail.exists(own, state.leaderEpoch());
     }
 
     private void closeLostTail(Partition state, PartitionLog own) {
-        runExclusively(() -> shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch())), () -> {});
+        // No client has seen a log that is being restored, and its lost records are copied again.
+        boolean isRestoring = shard.image().remote().restore().isRestoring(own.topicId());
+        runExclusively(
+                () -> {
+                    if (isRestoring) {
+                        own.flags().setUsedOffset(0);
+                    }
+                    shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch()));
+                },
+                () -> {});
     }
 
     /**

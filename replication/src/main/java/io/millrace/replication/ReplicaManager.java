@@ -1,16 +1,19 @@
 package io.millrace.replication;
 
 import io.millrace.common.Done;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RemoteRecord;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.replication.tiering.UploadLag;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
@@ -78,12 +81,14 @@ public final class ReplicaManager {
         Set<TopicPartition> touched = change == null ? everything(newImage) : touchedBy(change, newImage);
         boolean brokersChanged =
                 change == null || change.records().stream().anyMatch(MetadataRecord.BrokerChanged.class::isInstance);
+        boolean backupSwitched = newImage.remote().backups().isEnabled()
+                != image.remote().backups().isEnabled();
         boolean isFirst = image.broker(context.brokerId()) == null;
         if (isFirst) {
             expectReplicas(newImage);
         }
         image = newImage;
-        deliver(touched, brokersChanged);
+        deliver(touched, brokersChanged || backupSwitched);
         if (isFirst) {
             scrubber.start();
         }
@@ -172,6 +177,12 @@ public final class ReplicaManager {
                 .thenApply(done -> List.copyOf(byFollower.values()));
     }
 
+    /** Over the partitions that this broker leads. */
+    public CompletableFuture<UploadLag> uploadLag() {
+        return Futures.map(shards, shard -> CompletableFuture.supplyAsync(shard::uploadLag, shard.loop()))
+                .thenApply(lags -> lags.stream().reduce(UploadLag.NONE, UploadLag::and));
+    }
+
     /** Completes when no shard uses a log any more. */
     public CompletableFuture<Void> stop() {
         return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new))
@@ -209,6 +220,11 @@ public final class ReplicaManager {
             if (record instanceof PartitionChanged changed) {
                 Topic topic = newImage.topic(changed.id().topicId());
                 if (topic != null && (isReplica(changed.partition()) || isReplica(image.partition(changed.id())))) {
+                    names.add(new TopicPartition(topic.name(), changed.id().index()));
+                }
+            } else if (record instanceof RemoteRecord.RemoteLogChanged changed) {
+                Topic topic = newImage.topic(changed.id().topicId());
+                if (topic != null && isReplica(newImage.partition(changed.id()))) {
                     names.add(new TopicPartition(topic.name(), changed.id().index()));
                 }
             } else if (record instanceof MetadataRecord.TopicDeleted deleted) {

@@ -2,6 +2,7 @@ package io.millrace.replication;
 
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.remote.RemoteStorage;
 import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.LogDirPools;
 import java.time.InstantSource;
@@ -29,6 +30,7 @@ public record ReplicationContext(
         LongSupplier moveBytesPerSecond,
         InstantSource clock,
         LogStore store,
+        RemoteStorage remoteStorage,
         Executor io,
         LogDirPools logDirPools,
         Consumer<PartitionNews> controller,

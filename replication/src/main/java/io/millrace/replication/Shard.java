@@ -8,10 +8,12 @@ import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
+import io.millrace.remote.RemoteStorage;
 import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.replication.tiering.UploadLag;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
@@ -209,6 +211,10 @@ public final class Shard {
         return context.store();
     }
 
+    RemoteStorage remoteStorage() {
+        return context.remoteStorage();
+    }
+
     Executor ioPool() {
         return context.io();
     }
@@ -267,6 +273,10 @@ public final class Shard {
         for (Replica replica : replicas.values()) {
             replica.followerLags().forEach(lag -> byFollower.merge(lag.followerId(), lag, FollowerLag::and));
         }
+    }
+
+    UploadLag uploadLag() {
+        return replicas.values().stream().map(Replica::uploadLag).reduce(UploadLag.NONE, UploadLag::and);
     }
 
     AlterPartitionBatcher alterPartition() {

@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RestoreState;
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.producer.SequenceVerdict;
@@ -23,6 +24,9 @@ final class WriteRules {
             EpochContext context, Partition state, Write write, SequenceVerdict verdict) {
         TopicPartition name = context.name();
         RecordBatch batch = write.batch();
+        if (context.image().remote().restore().isRestoring(context.topicId()) && !batch.isControl()) {
+            return RestoreState.refusal(name.topic());
+        }
         if (write.acks() == Acks.ALL && state.isUnderMinIsr()) {
             return Outcome.refused(
                     ErrorCode.NOT_ENOUGH_REPLICAS,

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
+import io.millrace.replication.tiering.TieringSettings;
 import io.millrace.runtime.ManualLoop;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.SimulatedDisk;
@@ -117,6 +118,10 @@ class FlushSchedulerTest {
 
     private static ReplicaSettings settings(long flushMessages, long flushMs) {
         return new ReplicaSettings(
-                LOG_SETTINGS, new CleanupPolicy(true, -1, -1, false, 0, 0.5, 0, NEVER), flushMessages, flushMs);
+                LOG_SETTINGS,
+                new CleanupPolicy(true, -1, -1, false, 0, 0.5, 0, NEVER),
+                TieringSettings.OFF,
+                flushMessages,
+                flushMs);
     }
 }

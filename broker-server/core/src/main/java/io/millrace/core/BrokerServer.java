@@ -18,6 +18,7 @@ import io.millrace.core.authorized.AuthorizedRecords;
 import io.millrace.core.authorized.AuthorizedStats;
 import io.millrace.core.authorized.AuthorizedTransactions;
 import io.millrace.core.authorized.NodeProbes;
+import io.millrace.core.backup.BackupContext;
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.CoordinatorRegistry;
 import io.millrace.core.fetch.FetchService;
@@ -49,21 +50,26 @@ import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.LogDirSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.RemoteSettings;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.transactions.TransactionCoordinator;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.link.ControllerLinkSettings;
 import io.millrace.metadata.link.KnownVoters;
+import io.millrace.remote.RemoteStorage;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicationContext;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.runtime.Pipe;
+import io.millrace.storage.TopicPartition;
 import io.millrace.storage.directory.LogStore;
 import java.io.IOException;
 import java.util.Collection;
@@ -91,8 +97,10 @@ public final class BrokerServer {
     private final MetadataPublisher metadata;
     private final ControllerClient controller;
     private final LogStore store;
+    private final KnownVoters controllers;
     private final LogLifecycle logs;
     private final ControllerLink link;
+    private final RemoteServices remote;
     private final ReplicaManager replicas;
     private final ProduceService produce;
     private final FetchService fetchService;
@@ -132,6 +140,7 @@ public final class BrokerServer {
         dynamicConfig.watch(requestLog::configure);
         this.metadata =
                 new MetadataPublisher(config.nodeId(), clusterId, this::hasControllerContact, environment.onFatal());
+        this.controllers = controllers;
         this.store = LogStore.open(
                 environment.disk(),
                 config.logDirs(),
@@ -149,6 +158,7 @@ public final class BrokerServer {
                 config.isInFile(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
         this.link = new ControllerLink(linkSettings, environment.linkLoop(), environment.controllerDialer(), metadata);
         this.controller = new ControllerClient(link, metadata);
+        RemoteStorage remoteStorage = RemoteServices.storageOf(config, clusterId, environment);
         var context = new ReplicationContext(
                 clusterId,
                 config.nodeId(),
@@ -159,14 +169,25 @@ public final class BrokerServer {
                 () -> LogDirSettings.moveBytesPerSecond(dynamicConfig.node()),
                 environment.clock(),
                 store,
+                remoteStorage,
                 environment.io(),
                 environment.logDirPools(),
                 link::send,
                 environment.onFatal());
         this.replicas = new ReplicaManager(context, environment.shards(), environment.leaderDialers());
 
-        this.fetchService = new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
-        this.offsets = new OffsetLookup(replicas, sparedIoThreads);
+        this.fetchService = new FetchService(
+                replicas,
+                config.get(BrokerSettings.FETCH_MAX_BYTES),
+                () -> dynamicConfig.node().get(RemoteSettings.FETCH_MAX_WAIT_MS),
+                clientMemory,
+                stats);
+        this.offsets = new OffsetLookup(
+                replicas,
+                metadata::image,
+                sparedIoThreads,
+                remoteStorage,
+                () -> dynamicConfig.node().get(RemoteSettings.LIST_OFFSETS_TIMEOUT_MS));
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
         var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
         this.requestQuotas = new RequestQuotas(
@@ -207,10 +228,27 @@ public final class BrokerServer {
 
         this.routing = RoutingServices.of(this, controller, environment);
         var sources = new QuerySources(
-                metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, logDirUsage::nodeResources);
+                metadata,
+                offsets,
+                fetchService,
+                groups,
+                stats,
+                logDirUsage::integrity,
+                logDirUsage::nodeResources,
+                () -> remote().monitor().status());
         this.queries = new ClusterQueries(sources, peers, environment.shards().get(0), environment.io());
         this.probes = NodeProbes.ofBroker(metadata, controller, logDirUsage);
 
+        var backupContext = new BackupContext(
+                remoteStorage,
+                metadata,
+                controller,
+                peers,
+                replicas,
+                dynamicConfig::node,
+                environment.clock(),
+                environment.shards().get(0));
+        this.remote = RemoteServices.of(this, backupContext, metadata, defaults, environment);
         metadata.addListener(this::applyToReplicas);
         metadata.addListener(coordinators::onImage);
         metadata.addListener(stats.topics()::onImage);
@@ -259,6 +297,7 @@ public final class BrokerServer {
 
     /** Stops serving and flushes all logs, so that the next start finds a clean shutdown. */
     public CompletableFuture<Void> close() {
+        remote.close();
         loadReporter.close();
         link.close();
         // If this process never registered, the broker epoch of the previous clean shutdown is still the right one.
@@ -268,6 +307,7 @@ public final class BrokerServer {
 
     /** Stops after a fatal error. The logs on disk may be wrong, so no clean shutdown is recorded. */
     public CompletableFuture<Void> abandon() {
+        remote.close();
         loadReporter.close();
         link.close();
         return logs.close(replicas.stop(), -1);
@@ -339,6 +379,10 @@ public final class BrokerServer {
         return logDirUsage;
     }
 
+    public RemoteServices remote() {
+        return remote;
+    }
+
     public PeerNetwork peers() {
         return peers;
     }
@@ -381,7 +425,14 @@ public final class BrokerServer {
 
     public ClusterHealth health() {
         return new ClusterHealth(
-                metadata, dynamicConfig, controller, replicaAdmin, logDirUsage, coordinators, environment.clock());
+                metadata,
+                dynamicConfig,
+                controller,
+                replicaAdmin,
+                logDirUsage,
+                coordinators,
+                remote.monitor()::status,
+                environment.clock());
     }
 
     public NodeProbes probes() {
@@ -426,8 +477,18 @@ public final class BrokerServer {
         return link.hasRecentContact();
     }
 
+    private boolean isAssigned(ClusterImage image, TopicPartition name, UUID topicId) {
+        Partition partition = image.partition(new PartitionId(topicId, name.partition()));
+        return partition != null
+                && partition.replicas().contains(dynamicConfig.node().nodeId());
+    }
+
     private void applyToReplicas(ClusterImage image, @Nullable MetadataChange change) {
         Collection<Topic> reconfigured = dynamicConfig.apply(image, change);
+        if (change == null && controllers.isRecoveredQuorum()) {
+            store.setAsideOnDelete((name, topicId) -> !isAssigned(image, name, topicId))
+                    .thenRun(controllers::markReconciled);
+        }
         replicas.onImage(image, change);
         if (metadata.isRegistered() && !reconfigured.isEmpty()) {
             replicas.reconfigure(reconfigured);

@@ -4,6 +4,7 @@ import io.millrace.core.peer.PeerTransport;
 import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.remote.store.ObjectStores;
 import io.millrace.replication.LeaderDialers;
 import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
@@ -32,6 +33,7 @@ public record Environment(
         Loop linkLoop,
         Executor io,
         LogDirPools logDirPools,
+        ObjectStores objectStores,
         ThreadStats threadStats,
         Disk disk,
         Map<Path, String> unusableDirectories,

@@ -41,6 +41,7 @@ import io.millrace.grpc.services.OperationsService;
 import io.millrace.grpc.services.RecordService;
 import io.millrace.grpc.services.ReplicaService;
 import io.millrace.grpc.services.SecurityService;
+import io.millrace.grpc.services.StoreService;
 import io.millrace.grpc.services.TransactionService;
 import io.millrace.grpc.services.WatchStream;
 import io.netty.channel.Channel;
@@ -156,6 +157,11 @@ public final class GrpcFrontend {
                         new FeatureService(calls, metadata, core.features(), kafkaApis), gate, metrics),
                 ServerInterceptors.intercept(
                         new ReplicaService(calls.inTurn(), core.replicaAdmin(), core.logDirAdmin(), metadata.nodeId()),
+                        gate,
+                        metrics),
+                ServerInterceptors.intercept(
+                        new StoreService(
+                                calls, core.remote().store(), core.remote().restores()),
                         gate,
                         metrics),
                 ServerInterceptors.intercept(

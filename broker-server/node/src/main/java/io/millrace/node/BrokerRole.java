@@ -27,6 +27,7 @@ import io.millrace.node.listener.MultiProtocolListener;
 import io.millrace.node.startup.ResourceStack;
 import io.millrace.node.startup.StartupException;
 import io.millrace.node.storage.NodeStorage;
+import io.millrace.remote.store.ObjectStores;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.millrace.runtime.Loop;
@@ -79,6 +80,7 @@ final class BrokerRole {
         resources.add(acceptor::stop);
         var io = new IoPools(config.get(BrokerSettings.NUM_IO_THREADS), config.get(CleanerSettings.THREADS));
         resources.add(io::shutdown);
+        var objectStores = resources.add(new NodeObjectStores(config));
         var peerTransport = resources.add(new GrpcPeerTransport(
                 storage.clusterId(), shards, securityRegistry.interBroker().outgoing()));
         try {
@@ -93,6 +95,7 @@ final class BrokerRole {
                             shards,
                             linkThread,
                             io,
+                            objectStores,
                             peerTransport,
                             resources,
                             failure::complete));
@@ -109,6 +112,7 @@ final class BrokerRole {
         core.configCache()
                 .watch(changed ->
                         io.resize(changed.get(BrokerSettings.NUM_IO_THREADS), changed.get(CleanerSettings.THREADS)));
+        core.configCache().watch(objectStores::resize);
         var frontends = new Frontends(
                 core, shards, acceptor, peerTransport, new DiagnosticsAdmin(diagnostics), failure::complete);
         diagnostics.addRole(core.metadata()::image, this::describeState);
@@ -190,6 +194,7 @@ final class BrokerRole {
             EventLoops shards,
             EventLoops linkThread,
             IoPools io,
+            ObjectStores objectStores,
             GrpcPeerTransport peerTransport,
             ResourceStack resources,
             Consumer<Throwable> onFatal) {
@@ -206,6 +211,7 @@ final class BrokerRole {
                 new NettyLoop(linkThread.next(), onFatal),
                 io.general(),
                 io,
+                objectStores,
                 threadStats,
                 new LocalDisk(
                         AppendMethod.valueOf(

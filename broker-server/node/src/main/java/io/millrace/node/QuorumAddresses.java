@@ -95,7 +95,7 @@ final class QuorumAddresses {
             toAsk.addAll(ignoresSettings ? List.of() : founders().values());
             toAsk.add(ownAddress());
         }
-        return new KnownVoters(List.copyOf(toAsk), voters, stateFile::write);
+        return new KnownVoters(List.copyOf(toAsk), voters, config.isBroker(), stateFile::write);
     }
 
     /** For a controller: the initial voters, at the addresses to use. */

@@ -7,8 +7,18 @@ import picocli.CommandLine;
 
 /** Maps subcommands to their kafka-*.sh scripts. */
 public final class ScriptNames {
-    private static final Set<String> WITHOUT_SCRIPT =
-            Set.of("dev", "completion", "balance", "broker", "doctor", "support-bundle", "top", "upgrade");
+    private static final Set<String> WITHOUT_SCRIPT = Set.of(
+            "dev",
+            "completion",
+            "balance",
+            "broker",
+            "doctor",
+            "support-bundle",
+            "top",
+            "upgrade",
+            "store",
+            "backup",
+            "restore");
     private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
 
     private ScriptNames() {}

@@ -112,15 +112,15 @@ public final class GetOffsetsCommand implements Runnable {
         }
     }
 
-    /** Without tiered storage, every record is local and none is uploaded. */
     private Lookup lookup() {
         return switch (time) {
             case "latest", "-1" -> (admin, each) -> admin.latestOffset(each).thenApply(OptionalLong::of);
-            case "earliest", "-2", "earliest-local", "-4" ->
-                (admin, each) -> admin.earliestOffset(each).thenApply(OptionalLong::of);
+            case "earliest-local", "-4" ->
+                (admin, each) -> admin.earliestLocalOffset(each).thenApply(OptionalLong::of);
+            case "earliest", "-2" -> (admin, each) -> admin.earliestOffset(each).thenApply(OptionalLong::of);
             case "max-timestamp", "-3" -> Partitions::offsetOfMaxTimestamp;
-            case "latest-tiered", "-5", "earliest-pending-upload", "-6" ->
-                (admin, each) -> CompletableFuture.completedFuture(OptionalLong.empty());
+            case "latest-tiered", "-5" -> Partitions::latestTieredOffset;
+            case "earliest-pending-upload", "-6" -> Partitions::earliestPendingUploadOffset;
             default -> {
                 require(
                         time.matches("\\d{1,18}"),

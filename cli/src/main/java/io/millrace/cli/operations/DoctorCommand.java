@@ -101,6 +101,7 @@ public final class DoctorCommand implements Callable<Integer> {
             }
         }
         findings.addAll(ClusterFindings.of(health, running));
+        StoreFindings.ofBackups(answers).ifPresent(findings::add);
         ClusterFindings.ofUpgrade(answers).ifPresent(findings::add);
         findings.addAll(PartitionFindings.ofTroubled(health, running));
         findings.addAll(PartitionFindings.ofSingleReplicas(health, bootstrapServers));

@@ -88,6 +88,9 @@ final class NodeFindings {
         int fullPercent = Math.min(NEARLY_FULL_PERCENT, node.getMaxDiskPercent());
         node.getDisksList().forEach(disk -> ofDisk(name, disk, fullPercent).ifPresent(findings::add));
         findings.addAll(IntegrityFindings.of(name, node.getIntegrity()));
+        if (node.hasStore()) {
+            StoreFindings.of(name, node.getStore()).ifPresent(findings::add);
+        }
         node.getCoordinatorsList().stream()
                 .filter(each -> percent(each.getUsedBytes(), each.getLimitBytes()) >= COORDINATOR_FULL_PERCENT)
                 .forEach(each -> findings.add(ofCoordinator(name, each)));

@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
-/** Polls a drain or rebalance that the controller runs, and reports changes in its progress on standard error. */
+/** Polls an operation that the cluster runs by itself, and reports changes in its progress on standard error. */
 final class OperationMonitor {
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
@@ -28,6 +28,8 @@ final class OperationMonitor {
     private Duration pollTime = Duration.ZERO;
     private String lastProgress = "";
     private List<String> lastObstacles = List.of();
+    private String lastProblem = "";
+    private long heldUpSinceNs;
 
     /** {@code work} names the operation in messages, as in "The drain". */
     OperationMonitor(String work) {
@@ -70,6 +72,18 @@ final class OperationMonitor {
             CommandErrors.report(text);
         }
         lastProgress = text;
+    }
+
+    /** Reports a problem when it is new, and says for how long there has been one. An empty text is none. */
+    Duration heldUpFor(String problem) {
+        if (lastProblem.isEmpty()) {
+            heldUpSinceNs = System.nanoTime();
+            if (!problem.isEmpty()) {
+                CommandErrors.report("Held up: " + problem);
+            }
+        }
+        lastProblem = problem;
+        return problem.isEmpty() ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - heldUpSinceNs);
     }
 
     void reportObstacles(DescribeBalanceResponse plan) {

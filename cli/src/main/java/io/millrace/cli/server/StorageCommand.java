@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "storage",
         description = "Formats, inspects and repairs a node's directories.",
-        subcommands = FormatCommand.class)
+        subcommands = {FormatCommand.class, RecoverQuorumCommand.class})
 public final class StorageCommand {
     @Command(name = "random-uuid", description = "Prints a new cluster id.")
     void randomUuid() {

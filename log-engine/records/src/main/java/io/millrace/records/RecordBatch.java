@@ -197,6 +197,14 @@ public final class RecordBatch {
         return copy;
     }
 
+    /** Adds to the producer id in place, if the batch has one. */
+    public void shiftProducerId(long shift) {
+        if (hasProducerId()) {
+            buffer.putLong(start + PRODUCER_ID, producerId() + shift);
+            seal();
+        }
+    }
+
     /** Sets the LogAppendTime of every record (KIP-32). */
     public void stampAppendTime(long nowMs) {
         buffer.putShort(start + ATTRIBUTES, (short) (attributes() | APPEND_TIME_BIT));

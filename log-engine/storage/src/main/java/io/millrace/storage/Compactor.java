@@ -155,7 +155,7 @@ public final class Compactor {
 
     /** The leading segments that are flushed, stable and old enough. The active one never is. */
     private List<Segment> cleanable(CompactionGoals goals) {
-        return segments.before(log.lastStableOffset()).stream()
+        return segments.before(Math.min(log.lastStableOffset(), goals.limitOffset())).stream()
                 .takeWhile(segment -> segment.isRolledAndFlushed() && msUntilOldEnough(segment, goals) == 0)
                 .toList();
     }

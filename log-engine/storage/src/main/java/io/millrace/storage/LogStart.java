@@ -53,18 +53,65 @@ public final class LogStart {
         return LogOrigin.read(directory, originOffset);
     }
 
+    /** The base offset of the segment that holds an offset, or else of the nearest segment. */
+    public long segmentBaseAt(long offset) {
+        return segments.isEmpty() ? 0 : segments.holding(offset).baseOffset();
+    }
+
+    /** Its end offset. */
+    public long segmentEndAt(long offset) {
+        return segments.isEmpty() ? 0 : segments.holding(offset).endOffset();
+    }
+
+    /** Reads what a follower needs to begin at a segment's base offset. Blocks. */
+    public interface OriginRead {
+        LogOrigin run() throws IOException;
+    }
+
+    /** For a follower that need not copy the segments below this one. The answer holds if the origin has not moved since. */
+    public OriginRead prepareOrigin(long baseOffset) {
+        if (baseOffset == originOffset()) {
+            return () -> readOrigin(baseOffset);
+        }
+        var skipped = new Segments(segments.before(baseOffset));
+        return () -> {
+            LogState state = LogState.rebuild(resources, directory, skipped, baseOffset);
+            return state.isComplete() ? state.snapshot().toOrigin() : readOrigin(skipped.baseOffset());
+        };
+    }
+
+    /** An origin without producers, for a log that continues records which are kept elsewhere. The epoch may be -1. */
+    public LogOrigin originAfter(long offset, int lastEpoch) {
+        var state = new LogState(resources.producerMemory(), offset);
+        state.epochs().add(lastEpoch, offset - 1);
+        return state.snapshot().toOrigin();
+    }
+
+    /** The size of the segments that reach into a range of offsets. */
+    public long bytesBetween(long fromOffset, long toOffset) {
+        return segments.viewFrom(fromOffset).stream()
+                .takeWhile(segment -> segment.baseOffset() < toOffset)
+                .mapToLong(Segment::size)
+                .sum();
+    }
+
     /**
      * The log start offset that retention asks for: the end of the last committed segment that exceeds
      * {@code retention.ms} or {@code retention.bytes}.
      */
     public long retainedFrom(CleanupPolicy policy) {
+        return retainedFrom(policy, log.highWatermark());
+    }
+
+    /** The same, but of the segments that end by a committed offset. */
+    public long retainedFrom(CleanupPolicy policy, long limitOffset) {
         long offset = startOffset;
         long bytesLeft = log.sizeInBytes();
         for (Segment segment : segments.all()) {
             bytesLeft -= segment.size();
             boolean isSurplus = policy.retentionBytes() >= 0 && bytesLeft >= policy.retentionBytes();
             boolean mayGo = segment.endOffset() <= startOffset || isSurplus || msUntilExpiry(segment, policy) == 0;
-            if (!policy.deletes() || !mayGo || segment.endOffset() > log.highWatermark()) {
+            if (!policy.deletes() || !mayGo || segment.endOffset() > limitOffset) {
                 break;
             }
             offset = Math.max(offset, segment.endOffset());

@@ -22,6 +22,10 @@ final class LogStateSnapshot {
         this.body = body;
     }
 
+    LogOrigin toOrigin() {
+        return new LogOrigin(offset, ByteBuffer.wrap(SideFile.SNAPSHOT.wrap(body)));
+    }
+
     /** Saves and syncs the snapshot, if the disk has room. */
     void saveDurably(PartitionDirectory directory) throws IOException {
         save(directory);

@@ -16,6 +16,8 @@ import io.millrace.storage.read.EmptyBatchFilter;
 import io.millrace.storage.read.EmptyBatchTails;
 import io.millrace.storage.read.Lease;
 import io.millrace.storage.read.LogReader;
+import io.millrace.storage.read.LogSpan;
+import io.millrace.storage.read.TimeQuery;
 import io.millrace.storage.read.TimeSearch;
 import io.millrace.storage.segment.EpochEnd;
 import io.millrace.storage.segment.LeaderEpochCache;
@@ -196,6 +198,21 @@ public final class PartitionLog implements ReadableLog {
         return holds(offset) ? state.epochs().epochAt(offset) : -1;
     }
 
+    /** Like {@link #epochAt}, for an offset whose segment has been deleted. */
+    public int epochOfDeleted(long offset) {
+        return state.epochs().epochAt(offset);
+    }
+
+    /** For use on another thread. */
+    public LeaderEpochCache copyOfEpochs() {
+        return state.epochs().copy();
+    }
+
+    /** Committed offsets that this log holds, to be read on another thread. */
+    public LogSpan span(long fromOffset, long toOffset) {
+        return new LogSpan(segments, copyOfEpochs(), fromOffset, toOffset);
+    }
+
     public SequenceVerdict checkSequence(RecordBatch batch) {
         return state.check(batch, nowMs(), settings.producerExpirationMs());
     }
@@ -303,12 +320,16 @@ public final class PartitionLog implements ReadableLog {
 
     @Override
     public TimeSearch searchTime(long timestamp, long limitOffset) {
-        return new TimeSearch(segments, timestamp, startOffset(), limitOffset, true);
+        return search(new TimeQuery(timestamp, startOffset(), limitOffset, true));
+    }
+
+    public TimeSearch search(TimeQuery query) {
+        return new TimeSearch(segments, query);
     }
 
     @Override
     public TimeSearch searchNext(long offset) {
-        return new TimeSearch(segments, 0, Math.max(offset, startOffset()), highWatermark(), false);
+        return search(new TimeQuery(0, Math.max(offset, startOffset()), highWatermark(), false));
     }
 
     /** Whether a rolled segment awaits its flush. */

@@ -86,6 +86,7 @@ final class ActiveController {
         decisions.submitUrgent(draft -> {
             Runnable afterFounding = draft.image().version() == 0 ? found(draft) : () -> {};
             draft.add(new ControllerElected(settings.nodeId(), term, historyId));
+            RemoteDecisions.dropClaimOfOriginal(draft, log.copiedVersion());
             return () -> {
                 LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
                 afterFounding.run();
@@ -160,6 +161,7 @@ final class ActiveController {
             stream.close(); // The broker has seen a later controller, so this one is stale.
         } else if (!rejectIfUnsupported(stream)) {
             streams.add(stream);
+            stream.announceIfRecovered(hello.getVoters(), log.voters());
             stream.feed().start(hello.getImageVersion(), hello.getHistoryId());
             decisions.submitUrgent(draft -> register(draft, stream, hello));
         }

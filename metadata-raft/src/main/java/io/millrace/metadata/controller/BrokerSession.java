@@ -142,6 +142,16 @@ final class BrokerSession {
         }
     }
 
+    /** Must precede the image, or the broker would delete the logs that a recovered quorum does not know. */
+    void announceIfRecovered(VoterSet known, VoterSet actual) {
+        if (known.hasQuorumId() && !known.getQuorumId().equals(actual.getQuorumId())) {
+            out.send(ControllerMessage.newBuilder()
+                    .setHeartbeatAck(
+                            HeartbeatAck.newBuilder().setMetadataPending(true).setVoters(actual))
+                    .build());
+        }
+    }
+
     private void acknowledge(VoterSet voters) {
         var ack = HeartbeatAck.newBuilder().setMetadataPending(!feed.isCurrent());
         if (!sentConfig) {
@@ -166,6 +176,7 @@ final class BrokerSession {
             news.getFaultsList().forEach(fault -> ReplicaFaultDecisions.decide(draft, sender, fault));
             news.getProposalsList().forEach(proposal -> IsrDecisions.decide(draft, sender, proposal));
             news.getReportsList().forEach(report -> active.uncleanRecovery().onLogReport(draft, sender, report));
+            news.getRemoteLogsList().forEach(proposal -> RemoteDecisions.decide(draft, sender, proposal));
             return () -> waitingNews--;
         });
     }

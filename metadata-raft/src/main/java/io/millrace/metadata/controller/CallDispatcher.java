@@ -80,6 +80,18 @@ final class CallDispatcher {
                         .map(done -> reply);
             case CHANGE_ACCESS ->
                 AccessDecisions.change(target, call.getChangeAccess()).map(done -> reply);
+            case REPLACE_CLAIM -> {
+                RemoteDecisions.replaceClaim(target, call.getReplaceClaim());
+                yield Outcome.ok(reply);
+            }
+            case REPLACE_BACKUPS ->
+                Outcome.ok(reply.setOvertaken(!RemoteDecisions.replaceBackups(target, call.getReplaceBackups())));
+            case BEGIN_RESTORE ->
+                RestoreDecisions.begin(target, call.getBeginRestore()).map(done -> reply);
+            case END_RESTORE -> {
+                RestoreDecisions.end(target, call.getEndRestore());
+                yield Outcome.ok(reply);
+            }
             case DESCRIBE_UPGRADE ->
                 Outcome.ok(reply.setUpgrade(
                         active.upgradeStatus(target.image(), voters).toReport()));

@@ -32,6 +32,11 @@ public interface MetadataLog {
 
     VoterSet voters();
 
+    /** The image version at which this quorum was made from another's files, or 0 if it was not. */
+    default long copiedVersion() {
+        return 0;
+    }
+
     /** Asks each voter for its release, and leaves out those that do not answer in time. Completes on any thread. */
     CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases();
 

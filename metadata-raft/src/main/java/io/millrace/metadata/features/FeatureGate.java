@@ -19,6 +19,7 @@ public enum FeatureGate {
     /** Release 0.1.0 would take the ciphertext for the password. */
     ENCRYPTED_PASSWORDS("Encrypting a password that is set at run time", FeatureLevel.V2),
 
+    OBJECT_STORE("Using an object store", FeatureLevel.V2),
     OTHER_QUOTAS("A quota on request time, topic changes or connections", FeatureLevel.V2),
     /** Release 0.1.0 cannot load an offset's record that has an expire time. */
     OFFSET_RETENTION_TIME("The retention time of an offset commit", FeatureLevel.V2),

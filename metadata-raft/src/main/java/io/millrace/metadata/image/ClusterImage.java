@@ -2,7 +2,10 @@ package io.millrace.metadata.image;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
 import io.millrace.common.Invariants;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 import org.pcollections.TreePSet;
@@ -29,6 +33,12 @@ import org.pcollections.TreePSet;
 public final class ClusterImage {
     /** The {@link #historyId} that a controller of release 0.1.0 leaves. */
     public static final long UNKNOWN_HISTORY = 0;
+
+    /** Remote segments may take a twelfth of the smallest heap, at 160 bytes each. */
+    private static final int HEAP_BYTES_PER_REMOTE_SEGMENT = 12 * 160;
+
+    /** Bounds the snapshot that every starting broker is sent. */
+    private static final long MAX_REMOTE_SEGMENTS = 1_000_000;
 
     public static final ClusterImage EMPTY = new ClusterImage();
 
@@ -46,6 +56,7 @@ public final class ClusterImage {
     private TreePSet<PartitionId> reassigning = TreePSet.empty();
     private RebalanceState rebalanceState = RebalanceState.NONE;
     private AccessImage access = AccessImage.EMPTY;
+    private RemoteImage remote = RemoteImage.EMPTY;
     private FinalizedFeatures features = FinalizedFeatures.UNSTORED;
     private int partitionCount;
     private long nextProducerId;
@@ -147,6 +158,27 @@ public final class ClusterImage {
         return access;
     }
 
+    public RemoteImage remote() {
+        return remote;
+    }
+
+    /** Whether the metadata can take one more remote segment. Every broker holds all of it. */
+    public Outcome<Done> checkRoomForRemoteSegment() {
+        for (RegisteredBroker broker : brokers()) {
+            long limit = broker.registration().heapBytes() / HEAP_BYTES_PER_REMOTE_SEGMENT;
+            if (remote.segmentCount() >= MAX_REMOTE_SEGMENTS || (limit > 0 && remote.segmentCount() >= limit)) {
+                return Outcome.refused(
+                        ErrorCode.POLICY_VIOLATION,
+                        "The cluster has " + remote.segmentCount() + " remote segments, the most that "
+                                + (remote.segmentCount() >= MAX_REMOTE_SEGMENTS
+                                        ? "it can have"
+                                        : "the heap of broker " + broker.id() + " has room for")
+                                + ". Lower retention, or raise segment.bytes.");
+            }
+        }
+        return Done.OK;
+    }
+
     public FinalizedFeatures features() {
         return features;
     }
@@ -199,16 +231,32 @@ public final class ClusterImage {
         formerBrokers
                 .values()
                 .forEach(former -> records.addAll(List.of(new BrokerChanged(former), new BrokerRemoved(former.id()))));
-        for (Topic topic : topics()) {
-            records.add(new TopicCreated(topic.id(), topic.name(), topic.configs()));
-            int index = 0;
-            for (Partition partition : topic.partitions()) {
-                records.add(new PartitionChanged(new PartitionId(topic.id(), index++), partition));
-            }
-        }
+        topics().forEach(topic -> addRecords(topic, records));
         records.addAll(dynamicConfigs.values());
         records.addAll(AccessRecord.allOf(access));
+        records.addAll(remote.toRecords());
         return records;
+    }
+
+    /** What a backup keeps: these topics, and all that belongs to no broker and to no object store. */
+    public ClusterImage forBackup(Predicate<UUID> hasTopic) {
+        var records = new ArrayList<>(MetadataRecord.allOf(features));
+        records.add(new ProducerIdsReserved(nextProducerId));
+        topics().stream().filter(topic -> hasTopic.test(topic.id())).forEach(topic -> addRecords(topic, records));
+        dynamicConfigs.values().stream()
+                .filter(each -> each.resource().type() == ConfigResource.Type.GROUP
+                        || each.resource().equals(ConfigResource.CLUSTER))
+                .forEach(records::add);
+        records.addAll(AccessRecord.allOf(access));
+        return fromRecords(version, records);
+    }
+
+    private static void addRecords(Topic topic, List<MetadataRecord> records) {
+        records.add(new TopicCreated(topic.id(), topic.name(), topic.configs()));
+        int index = 0;
+        for (Partition partition : topic.partitions()) {
+            records.add(new PartitionChanged(new PartitionId(topic.id(), index++), partition));
+        }
     }
 
     static ClusterImage fromRecords(long version, List<MetadataRecord> records) {
@@ -232,6 +280,7 @@ public final class ClusterImage {
         copy.reassigning = reassigning;
         copy.rebalanceState = rebalanceState;
         copy.access = access;
+        copy.remote = remote;
         copy.features = features;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
@@ -349,6 +398,7 @@ public final class ClusterImage {
             topic.partitions().forEach(partition -> countReplicas(partition.replicas(), -1));
             dynamicConfigs = dynamicConfigs.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
+            remote = remote.without(topic.id());
             reassigning = reassigning.minusAll(
                     reassigning.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
         }
@@ -393,6 +443,26 @@ public final class ClusterImage {
         @Override
         public void visit(AccessRecord.QuotaChanged changed) {
             access = changed.applyTo(access);
+        }
+
+        @Override
+        public void visit(RemoteRecord.RemoteLogChanged changed) {
+            remote = remote.with(changed);
+        }
+
+        @Override
+        public void visit(RemoteRecord.StoreClaimChanged changed) {
+            remote = remote.with(changed.claim());
+        }
+
+        @Override
+        public void visit(RemoteRecord.BackupsChanged changed) {
+            remote = remote.with(changed.backups());
+        }
+
+        @Override
+        public void visit(RemoteRecord.RestoreChanged changed) {
+            remote = remote.with(changed.restore());
         }
     }
 }

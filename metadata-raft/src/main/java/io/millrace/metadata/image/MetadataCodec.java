@@ -101,6 +101,10 @@ public final class MetadataCodec {
             case ACL, CREDENTIAL, QUOTA -> AccessCodec.load(stored);
             case LEVEL_FINALIZED -> loadLevel(stored.getLevelFinalized());
             case FEATURE -> load(stored.getFeature());
+            case REMOTE_LOG -> RemoteCodec.load(stored.getRemoteLog());
+            case STORE_CLAIM -> new RemoteRecord.StoreClaimChanged(RemoteCodec.load(stored.getStoreClaim()));
+            case BACKUPS -> new RemoteRecord.BackupsChanged(RemoteCodec.load(stored.getBackups()));
+            case RESTORE -> new RemoteRecord.RestoreChanged(RemoteCodec.load(stored.getRestore()));
             case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
         };
     }

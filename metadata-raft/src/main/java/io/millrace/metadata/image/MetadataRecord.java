@@ -11,6 +11,7 @@ import java.util.UUID;
 /** One step from an image to the next. Records hold results, not requests, so replaying one involves no rule. */
 public sealed interface MetadataRecord
         permits AccessRecord,
+                RemoteRecord,
                 MetadataRecord.ControllerElected,
                 MetadataRecord.BrokerChanged,
                 MetadataRecord.BrokerRemoved,
@@ -58,6 +59,14 @@ public sealed interface MetadataRecord
         void visit(AccessRecord.CredentialChanged record);
 
         void visit(AccessRecord.QuotaChanged record);
+
+        void visit(RemoteRecord.RemoteLogChanged record);
+
+        void visit(RemoteRecord.StoreClaimChanged record);
+
+        void visit(RemoteRecord.BackupsChanged record);
+
+        void visit(RemoteRecord.RestoreChanged record);
     }
 
     /** A node became the active controller. See {@link ClusterImage#historyId}. */

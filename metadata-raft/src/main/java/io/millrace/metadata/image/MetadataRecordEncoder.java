@@ -132,4 +132,24 @@ final class MetadataRecordEncoder implements MetadataRecord.Visitor {
     public void visit(AccessRecord.QuotaChanged changed) {
         stored.setQuota(AccessCodec.storeQuota(changed));
     }
+
+    @Override
+    public void visit(RemoteRecord.RemoteLogChanged changed) {
+        stored.setRemoteLog(RemoteCodec.store(changed));
+    }
+
+    @Override
+    public void visit(RemoteRecord.StoreClaimChanged changed) {
+        stored.setStoreClaim(RemoteCodec.store(changed.claim()));
+    }
+
+    @Override
+    public void visit(RemoteRecord.BackupsChanged changed) {
+        stored.setBackups(RemoteCodec.store(changed.backups()));
+    }
+
+    @Override
+    public void visit(RemoteRecord.RestoreChanged changed) {
+        stored.setRestore(RemoteCodec.store(changed.restore()));
+    }
 }

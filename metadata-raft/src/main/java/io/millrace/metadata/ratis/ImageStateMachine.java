@@ -119,8 +119,7 @@ final class ImageStateMachine extends BaseStateMachine {
     public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
         LogEntryProto entry = transaction.getLogEntry();
         try {
-            var bytes = ByteString.copyFrom(
-                    entry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer());
+            ByteString bytes = bytesIn(entry);
             MetadataChange change = MetadataCodec.decode(bytes);
             boolean current = image.accepts(change);
             if (current) {
@@ -174,6 +173,14 @@ final class ImageStateMachine extends BaseStateMachine {
         DurableFiles.sync(MD5FileUtil.getDigestFileForFile(snapshot).toPath());
         DurableFiles.sync(snapshot.getParentFile().toPath());
         return digest;
+    }
+
+    static MetadataChange changeIn(LogEntryProto entry) {
+        return MetadataCodec.decode(bytesIn(entry));
+    }
+
+    private static ByteString bytesIn(LogEntryProto entry) {
+        return ByteString.copyFrom(entry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer());
     }
 
     private RatisFiles files() {

@@ -17,7 +17,6 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
-import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and repairs {@code __cluster_metadata} before Ratis opens it. The caller holds the directory's lock. */
@@ -45,6 +44,9 @@ public final class MetadataDirectory {
             throw voterFileDamage(directory, logs, nodeId, "it cannot be read");
         }
         UUID quorumId = storage.quorumId(clusterId);
+        if (QuorumRecovery.complete(directory, quorumId, logs)) {
+            return recover(logDirectory, clusterId, nodeId);
+        }
         Path own = directory.resolve(String.valueOf(quorumId));
         if (!logs.isEmpty() && !logs.contains(own) && storage.stage() == Stage.MEMBER) {
             throw voterFileDamage(directory, logs, nodeId, "its quorum.id is not that of the log beside it");
@@ -99,6 +101,14 @@ public final class MetadataDirectory {
                 && (storage.stage() == Stage.MEMBER || storage.stage() == Stage.FOUNDING);
     }
 
+    /** Reads the whole log, and changes nothing yet. */
+    public QuorumRecovery prepareRecovery() throws IOException {
+        if (log == null || storage.stage() == Stage.FORKED) {
+            throw new IOException(storage.directory() + " holds no log of the cluster's quorum");
+        }
+        return new QuorumRecovery(storage, log, nodeId);
+    }
+
     /** Records that the brokers in the log registered with a quorum at other addresses. */
     public void recordAddressChange() throws IOException {
         if (log != null) {
@@ -123,11 +133,7 @@ public final class MetadataDirectory {
             RatisFiles.move(files.root(), files.root().resolveSibling("before-move-" + UUID.randomUUID()));
             return;
         }
-        var named = RaftConfigurationProto.newBuilder()
-                .addAllPeers(RaftPeers.chosen(voters).stream()
-                        .map(RaftPeer::getRaftPeerProto)
-                        .toList())
-                .build();
+        RaftConfigurationProto named = RaftPeers.configuration(voters);
         storage.forgetVoters(storage.stage());
         for (RaftSegment segment : files.segments()) {
             List<LogEntryProto> entries = new RaftSegmentBytes(Files.readAllBytes(segment.file()))

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 
@@ -32,6 +33,13 @@ final class RaftPeers {
                         .setClientAddress(voter.getValue().toString())
                         .build())
                 .toList();
+    }
+
+    static RaftConfigurationProto configuration(Map<Integer, Address> voters) {
+        return RaftConfigurationProto.newBuilder()
+                .addAllPeers(
+                        chosen(voters).stream().map(RaftPeer::getRaftPeerProto).toList())
+                .build();
     }
 
     /**

@@ -74,9 +74,7 @@ final class RaftStorageCheck {
     long lastVersion() throws IOException {
         LogEntryProto change = log.lastChange();
         if (change != null && (snapshot == null || change.getIndex() > snapshot.index())) {
-            var bytes = ByteString.copyFrom(
-                    change.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer());
-            return MetadataCodec.decode(bytes).baseVersion() + 1;
+            return ImageStateMachine.changeIn(change).baseVersion() + 1;
         }
         return snapshot == null ? 0 : versionOf(snapshot);
     }

@@ -68,6 +68,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final Consumer<Throwable> onFatal;
     private final Controller controller;
     private final RaftServer server;
+    private final VoterStorage storage;
     private final RaftGroupView group;
     private final QuorumBootstrap bootstrap;
     private final QuorumMemberTracker members;
@@ -132,6 +133,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
         this.server = builder.build();
         SecureRaftChannels.install(server, connector.security(), network);
+        this.storage = storage;
         this.group = new RaftGroupView(server, settings, storage);
         this.queryClient = new VoterQueryClient(settings, connector);
         this.releases = new VoterReleases(settings.nodeId(), queryClient, group);
@@ -198,6 +200,11 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     @Override
     public QuorumReport describe() {
         return members.addTo(group.describe());
+    }
+
+    @Override
+    public long copiedVersion() {
+        return storage.movedVersion();
     }
 
     @Override

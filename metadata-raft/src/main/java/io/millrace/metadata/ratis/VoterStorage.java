@@ -254,6 +254,14 @@ public final class VoterStorage {
         advance(stage);
     }
 
+    /** Not a founder: a former leader that still lists this node must not make it refuse to start. */
+    synchronized void recordRecovery(UUID quorum, long imageVersion) throws IOException {
+        initialVoters = Map.of();
+        founders = List.of();
+        movedVersion = imageVersion;
+        advance(Stage.MEMBER, quorum);
+    }
+
     synchronized void forgetVoters(Stage next) throws IOException {
         initialVoters = Map.of();
         advance(next);

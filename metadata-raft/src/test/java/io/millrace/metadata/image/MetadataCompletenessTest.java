@@ -44,6 +44,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.pcollections.TreePSet;
 
 /**
  * Fails if a kind of record, a field of a record or a field of the image is missing from the codec, from replay, from
@@ -72,6 +73,20 @@ class MetadataCompletenessTest {
                     partition(new PartitionReassignment(
                             List.of(1, 2), List.of(3, 4), PartitionReassignment.Cause.DRAIN))),
             new TopicDeleted(DELETED),
+            new RemoteRecord.RemoteLogChanged(
+                    new PartitionId(KEPT, 1),
+                    1,
+                    12,
+                    true,
+                    15,
+                    2,
+                    3,
+                    List.of(new RemoteSegment(10, 20, 11, 4, 5, 6, 7, 8, 9, 13, true))),
+            new RemoteRecord.StoreClaimChanged(new StoreClaim(1, 2, true)),
+            new RemoteRecord.BackupsChanged(
+                    new BackupState(true, 5, true, 6, "problem", List.of(new BackupState.Cut(1, 2, 3, 4, true)))),
+            new RemoteRecord.RestoreChanged(new RestoreState(
+                    1, "s3://bucket", "source", 2, List.of("kept"), 3, TreePSet.singleton(KEPT), true)),
             new ConfigsChanged(ConfigResource.topic("kept"), Map.of("flush.messages", "1"), 11),
             new ConfigsChanged(ConfigResource.group("group"), Map.of("consumer.session.timeout.ms", "50000"), 0),
             new ProducerIdsReserved(1000),
@@ -217,6 +232,8 @@ class MetadataCompletenessTest {
             isSet.merge(field, !isDefault(value), Boolean::logicalOr);
             if (value instanceof Record) {
                 findSetFields(value, isSet);
+            } else if (value instanceof List<?> items) {
+                items.stream().filter(Record.class::isInstance).forEach(item -> findSetFields(item, isSet));
             }
         });
     }
@@ -237,7 +254,10 @@ class MetadataCompletenessTest {
     private static Map<String, Object> stateOf(Object image) {
         var state = new TreeMap<String, Object>();
         fieldsOf(image).forEach((field, value) -> {
-            if (value instanceof AccessImage || value instanceof FinalizedFeatures || value instanceof AclSet) {
+            if (value instanceof AccessImage
+                    || value instanceof RemoteImage
+                    || value instanceof FinalizedFeatures
+                    || value instanceof AclSet) {
                 state.putAll(stateOf(value));
             } else {
                 state.put(field, value);

@@ -71,6 +71,7 @@ class ArchitectureTest {
         "io.millrace.core.metadata",
         "io.millrace.core.peer",
         "io.millrace.core.produce",
+        "io.millrace.core.backup",
         "io.millrace.core.routing..",
         "io.millrace.core.transactions"
     };
@@ -91,15 +92,16 @@ class ArchitectureTest {
                 Map.entry("records", ""),
                 Map.entry("storage", "records"),
                 Map.entry("metadata", base),
-                Map.entry("replication", "common runtime records storage metadata"),
+                Map.entry("replication", "common runtime records storage metadata remote"),
+                Map.entry("remote", "common runtime records storage metadata"),
                 Map.entry("v1", ""),
-                Map.entry("core", base + " records storage metadata replication v1"),
+                Map.entry("core", base + " records storage metadata remote replication v1"),
                 Map.entry("deploy", ""),
                 Map.entry("client", "net security v1 records"),
                 Map.entry("kafka", base + " records storage metadata replication core"),
                 Map.entry("grpc", base + " records storage metadata core v1"),
                 Map.entry("http", base + " storage metadata core"),
-                Map.entry("node", base + " storage metadata replication core kafka grpc http"),
+                Map.entry("node", base + " storage metadata remote replication core kafka grpc http"),
                 Map.entry("testkit", "common metadata core node"),
                 Map.entry("embedded", "common metadata core node testkit"),
                 Map.entry("cli", base + " v1 client records storage metadata core node"));

@@ -16,6 +16,7 @@ import io.millrace.core.settings.ConfigScope;
 import io.millrace.core.settings.ListenerKeys;
 import io.millrace.core.settings.LogDirSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TieringConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.core.settings.types.ConfigEntry;
@@ -198,7 +199,7 @@ public final class ConfigAdmin {
         Map<String, String> own = isOwn ? config.passwords().decrypt(stored) : stored;
         ConfigScope scope = ConfigScope.of(resource, config);
         return (alteration.replace() ? scope.replace(own, alteration.edits()) : scope.edit(own, alteration.edits()))
-                .flatMap(edited -> checkLevel(resource, edited)
+                .flatMap(edited -> checkTopic(resource, own, edited)
                         .and(checkListeners(resource, own, edited))
                         .and(LogDirSettings.checkChange(config, resource, own, edited))
                         .flatMap(usable -> isOwn && !alteration.validateOnly()
@@ -207,9 +208,10 @@ public final class ConfigAdmin {
                                 : Outcome.ok(edited)));
     }
 
-    private Outcome<Done> checkLevel(ConfigResource resource, Map<String, String> edited) {
+    private Outcome<Done> checkTopic(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {
         return resource.type() == ConfigResource.Type.TOPIC
                 ? TopicConfig.checkLevel(edited, image.get().features())
+                        .and(TieringConfig.checkChange(node.get(), image.get().features(), own, edited))
                 : Done.OK;
     }
 

@@ -8,6 +8,7 @@ import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RestoreState;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
@@ -39,6 +40,10 @@ public final class RecordDeleter {
                     "Records of internal topic '" + topic.name() + "' cannot be deleted."));
         }
         return LeaderHandle.call(replicas, topic, partition, -1, (handle, answer) -> {
+            if (handle.shard().image().remote().restore().isRestoring(topic.id())) {
+                answer.accept(RestoreState.refusal(topic.name()));
+                return;
+            }
             Leader leader = handle.leader();
             Outcome<Long> start = newStart(configs.of(topic).cleanupPolicy(), handle.name(), leader, offset);
             if (start.isOk()) {

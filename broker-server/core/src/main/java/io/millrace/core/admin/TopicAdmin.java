@@ -14,6 +14,7 @@ import io.millrace.core.security.RequestQuotas;
 import io.millrace.core.security.TopicAction;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TieringConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ClusterImage;
@@ -136,6 +137,11 @@ public final class TopicAdmin {
                 .flatMap(name -> toRequest(wanted))
                 .flatMap(request -> TopicConfig.checkLevel(
                                 request.getTopic().getConfigsMap(), image.get().features())
+                        .and(TieringConfig.checkChange(
+                                config.get(),
+                                image.get().features(),
+                                Map.of(),
+                                request.getTopic().getConfigsMap()))
                         .map(allowed -> request));
         if (!checked.isOk()) {
             return CompletableFuture.completedFuture(checked.refusal());

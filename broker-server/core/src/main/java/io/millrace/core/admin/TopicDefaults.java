@@ -79,7 +79,7 @@ public final class TopicDefaults {
     /**
      * Completes once enough brokers have registered for {@link #replicationFactor}, assuming as many brokers as voters.
      */
-    synchronized CompletableFuture<Void> awaitBrokers() {
+    public synchronized CompletableFuture<Void> awaitBrokers() {
         if (hasEnoughBrokers()) {
             return completedFuture(null);
         }

@@ -114,6 +114,11 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
                                 .offload(new Object(), checkpoint -> filter == null ? found : found.flatMap(filter))));
     }
 
+    /** Runs the operation on a partition of the internal topic. */
+    public <T> CompletableFuture<Outcome<T>> callPartition(int index, ShardOperation<S, T> operation) {
+        return call(index, "", operation);
+    }
+
     InternalTopic definition() {
         return definition;
     }

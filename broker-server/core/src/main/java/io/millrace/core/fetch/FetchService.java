@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 
 /** Reads committed batches from the partitions that this broker leads, or follows in sync. It checks no permission. */
 public final class FetchService {
@@ -19,10 +20,11 @@ public final class FetchService {
     private final int maxBytes;
     private final Map<Shard, ShardFetches> shards = new HashMap<>();
 
-    public FetchService(ReplicaManager replicas, int maxBytes, ClientMemory memory, BrokerStats stats) {
+    public FetchService(
+            ReplicaManager replicas, int maxBytes, IntSupplier remoteWaitMs, ClientMemory memory, BrokerStats stats) {
         this.replicas = replicas;
         this.maxBytes = maxBytes;
-        replicas.shards().forEach(shard -> shards.put(shard, new ShardFetches(shard, memory, stats)));
+        replicas.shards().forEach(shard -> shards.put(shard, new ShardFetches(shard, remoteWaitMs, memory, stats)));
     }
 
     /** For a reader that fetches again and again. Its futures complete on the loop. */

@@ -54,7 +54,7 @@ public final class FetchedRecords implements AutoCloseable {
         this.lease = lease;
         this.traffic = replica instanceof Leader leader ? leader.traffic() : null;
         this.highWatermark = replica.highWatermark();
-        this.logStartOffset = replica.log().startOffset();
+        this.logStartOffset = replica.logStartOffset();
         this.divergence = divergence;
         this.sizeInBytes = lease.sizeInBytes();
     }

@@ -2,11 +2,14 @@ package io.millrace.core.fetch;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.stats.BrokerStats;
+import io.millrace.metadata.image.RestoreState;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReadableReplica;
@@ -24,6 +27,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What all fetches share on one shard: access to its replicas, and the queue of woken subscriptions. Use it only there. */
@@ -32,6 +37,7 @@ final class ShardFetches {
     record Range(ReadableReplica replica, long offset, long endOffset, int maxBytes, boolean atLeastOneBatch) {}
 
     private final Shard shard;
+    private final IntSupplier remoteWaitMs;
     private final ClientMemory memory;
     private final BrokerStats stats;
     private final CoalescedTask wakeTask;
@@ -40,8 +46,9 @@ final class ShardFetches {
     /** Set while several readers are woken at once. Those that want the same bytes share one read and one CRC check. */
     private @Nullable Map<Range, Lease> shared;
 
-    ShardFetches(Shard shard, ClientMemory memory, BrokerStats stats) {
+    ShardFetches(Shard shard, IntSupplier remoteWaitMs, ClientMemory memory, BrokerStats stats) {
         this.shard = shard;
+        this.remoteWaitMs = remoteWaitMs;
         this.memory = memory;
         this.stats = stats;
         this.wakeTask = new CoalescedTask(shard.loop(), this::wake);
@@ -52,8 +59,24 @@ final class ShardFetches {
         return shard.loop();
     }
 
-    void warmUp(List<Map.Entry<TopicPartition, IoTask>> reads, Runnable callback) {
-        shard.warmUp(reads, callback);
+    /** Runs the callback on the shard after the disks' reads, and the object store's loads unless those take too long. */
+    void warmUp(List<Map.Entry<TopicPartition, IoTask>> reads, List<CompletableFuture<Done>> loads, Runnable callback) {
+        if (loads.isEmpty()) {
+            shard.warmUp(reads, callback);
+            return;
+        }
+        CompletableFuture<Void> loaded = Futures.whenAll(loads);
+        Loop.Timer limit = loop().schedule(remoteWaitMs.getAsInt(), () -> loaded.cancel(false));
+        loaded.whenCompleteAsync(
+                (done, tooLate) -> {
+                    limit.cancel();
+                    if (reads.isEmpty()) {
+                        callback.run();
+                    } else {
+                        shard.warmUp(reads, callback);
+                    }
+                },
+                loop());
     }
 
     void enqueue(ShardSubscription part) {
@@ -65,6 +88,9 @@ final class ShardFetches {
         Topic topic = position.topic();
         if (topic.partition(position.partition()) == null) {
             return Refusals.unknownPartition(topic, position.partition());
+        }
+        if (shard.image().remote().restore().isRestoring(topic.id())) {
+            return RestoreState.refusal(topic.name());
         }
         return source.mayBeFollower()
                 ? shard.readable(position.name(), topic.id(), position.leaderEpoch())
@@ -149,7 +175,8 @@ final class ShardFetches {
             return null;
         }
         EpochEnd end = replica.endOfEpoch(position.lastFetchedEpoch());
-        return end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()
+        // A log that began after the object store's records does not know their epochs.
+        return (end.epoch() >= 0 && end.epoch() < position.lastFetchedEpoch()) || end.endOffset() < position.offset()
                 ? new EpochEnd(Math.max(0, end.epoch()), end.endOffset())
                 : null;
     }

@@ -1,5 +1,6 @@
 package io.millrace.core.fetch;
 
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.replication.ReadableReplica;
@@ -12,10 +13,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One read of some partitions of a fetch, on their shard. What is not in the page cache is loaded on the I/O pool first. */
+/** One read of some partitions of a fetch, on their shard. What is not in memory is first loaded from the disk or the object store. */
 final class ShardRead {
     /** The most that one response may copy to the heap in order to skip compaction gaps. */
     private static final int MAX_COPIED_BYTES = 2 << 20;
@@ -41,10 +43,19 @@ final class ShardRead {
         var reports = new ArrayList<PartitionReport>(wanted.size());
         var cold = new ArrayList<Wanted>(0);
         var warmUps = new ArrayList<Map.Entry<TopicPartition, IoTask>>(0);
+        var loads = new ArrayList<CompletableFuture<Done>>(0);
         for (Wanted each : wanted) {
             Outcome<FetchedRecords> state = each.partition().examine(shard, fetch);
             IoTask warmUp = each.partition().hasRecords() ? warmUpFor(each) : null;
-            if (warmUp == null) {
+            CompletableFuture<Done> load = each.partition().hasRecords()
+                    ? each.partition()
+                            .replica()
+                            .loadRemote(each.partition().position().offset())
+                    : null;
+            if (load != null) {
+                cold.add(each);
+                loads.add(load);
+            } else if (warmUp == null) {
                 reports.add(read(each, state));
             } else {
                 cold.add(each);
@@ -57,7 +68,7 @@ final class ShardRead {
             return;
         }
         // If a warm-up fails, the read meets the same error and reports it.
-        shard.warmUp(warmUps, () -> {
+        shard.warmUp(warmUps, loads, () -> {
             cold.forEach(each -> reports.add(read(each, each.partition().examine(shard, fetch))));
             callback.accept(reports);
         });

@@ -42,6 +42,9 @@ final class WatchedPartition implements Runnable {
     @Override
     public void run() {
         isWatching = false;
+        if (pastRead != null && pastRead.bytes() == 0) {
+            pastRead = null; // The records may have arrived from the object store.
+        }
         part.onWoken(this);
     }
 

@@ -32,6 +32,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.core.transactions.TransactionParticipant;
 import io.millrace.core.transactions.TransactionalWriter;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
@@ -40,6 +41,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -138,6 +140,21 @@ public final class GroupCoordinator implements Coordinator {
             String groupId, MemberIdentity committer, Map<TopicPartition, OffsetCommit> offsets) {
         return callSync(
                 groupId, Done.OK, state -> state.offsets().commit(groupId, committer, ProducerIdentity.NONE, offsets));
+    }
+
+    /**
+     * Like {@link #commit}, whoever the group's members are.
+     *
+     * @param isWanted is asked on the coordinator's shard, so that a late request cannot undo a member's commit
+     */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> restore(
+            String groupId, Map<TopicPartition, OffsetCommit> offsets, Predicate<ClusterImage> isWanted) {
+        return callSync(
+                groupId,
+                Done.OK,
+                state -> isWanted.test(state.log().image())
+                        ? state.offsets().restore(groupId, offsets)
+                        : Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "No such restore is under way."));
     }
 
     /** TxnOffsetCommit. Like {@link #commit}, but the offsets take effect only if the writer's transaction commits. */

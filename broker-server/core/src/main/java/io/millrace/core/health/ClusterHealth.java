@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /**
  * Answers an operator's questions about health. Each method that takes {@link Permissions} needs DESCRIBE on the cluster.
@@ -45,6 +46,7 @@ public final class ClusterHealth {
     private final ReplicaAdmin replicas;
     private final LogDirUsage logDirs;
     private final CoordinatorRegistry coordinators;
+    private final Supplier<CompletableFuture<StoreStatus>> store;
     private final InstantSource clock;
 
     public ClusterHealth(
@@ -54,6 +56,7 @@ public final class ClusterHealth {
             ReplicaAdmin replicas,
             LogDirUsage logDirs,
             CoordinatorRegistry coordinators,
+            Supplier<CompletableFuture<StoreStatus>> store,
             InstantSource clock) {
         this.metadata = metadata;
         this.config = config;
@@ -61,6 +64,7 @@ public final class ClusterHealth {
         this.replicas = replicas;
         this.logDirs = logDirs;
         this.coordinators = coordinators;
+        this.store = store;
         this.clock = clock;
     }
 
@@ -129,14 +133,19 @@ public final class ClusterHealth {
     public CompletableFuture<Outcome<NodeHealth>> describeNode(
             Permissions permissions, ListenerAuthenticator listener) {
         Outcome<Done> allowed = listener.isNode(permissions.caller()) ? Done.OK : permissions.toDescribeCluster();
-        return allowed.then(() -> logDirs.nodeResources().thenApply(resources -> {
+        return allowed.then(() -> logDirs.nodeResources().thenCombine(store.get(), (resources, status) -> {
             LogIntegrity integrity = logDirs.integrity();
             var damaged = integrity.damagedReplicas().stream()
                     .filter(name -> permissions.seesTopic(name.topic()))
                     .limit(PartitionSample.MAX_LISTED)
                     .toList();
-            return Outcome.ok(new NodeHealth(resources, scrubStatus(integrity), damaged, coordinatorUsage()));
+            return Outcome.ok(new NodeHealth(resources, scrubStatus(integrity), damaged, coordinatorUsage(), status));
         }));
+    }
+
+    /** For the metrics. */
+    public CompletableFuture<StoreStatus> storeStatus() {
+        return store.get();
     }
 
     public LogDirStatus logDirStatus() {

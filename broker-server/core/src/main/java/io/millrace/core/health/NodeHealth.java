@@ -13,4 +13,5 @@ public record NodeHealth(
         NodeResources resources,
         ScrubStatus scrub,
         List<TopicPartition> damagedReplicas,
-        List<CoordinatorUsage> coordinators) {}
+        List<CoordinatorUsage> coordinators,
+        StoreStatus store) {}

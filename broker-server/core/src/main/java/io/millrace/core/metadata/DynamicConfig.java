@@ -85,7 +85,8 @@ public final class DynamicConfig implements ConfigCache {
                 config.indexIntervalBytes(),
                 node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS),
                 config.fileDeleteDelayMs());
-        return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());
+        return new ReplicaSettings(
+                log, config.cleanupPolicy(), config.tiering(), config.flushMessages(), config.flushMs());
     }
 
     public CleanerLimits cleanerLimits() {

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.health.StoreStatus;
 import io.millrace.core.stats.NodeResources;
 import io.millrace.core.stats.Traffic;
 import io.millrace.core.survey.proto.Answer;
@@ -52,7 +53,12 @@ final class LocalQueries {
             case GROUP ->
                 GroupDetails.of(question.getGroup(), sources.groups(), sources.metadata(), worker)
                         .thenApply(group -> group.map(answer::setGroup));
-            case TOTALS -> resources.get().thenApply(measured -> Outcome.ok(answer.setTotals(ownTotals(measured))));
+            case TOTALS ->
+                resources
+                        .get()
+                        .thenCombine(
+                                sources.store().get(),
+                                (measured, store) -> Outcome.ok(answer.setTotals(ownTotals(measured, store))));
             case ABOUT_NOT_SET ->
                 completedFuture(Outcome.refused(
                         ErrorCode.UNSUPPORTED_VERSION,
@@ -61,12 +67,16 @@ final class LocalQueries {
         return filled.thenApply(outcome -> outcome.map(Answer.Builder::build));
     }
 
-    private Totals ownTotals(Outcome<NodeResources> measured) {
+    private Totals ownTotals(Outcome<NodeResources> measured, StoreStatus store) {
         Traffic traffic = sources.stats().topics().total();
         LogIntegrity integrity = sources.integrity().get();
         var totals = Totals.newBuilder()
                 .setDamagedReplicas(integrity.damagedReplicas().size())
                 .setLostOffsets(integrity.lostOffsets())
+                .setUploadLagBytes(store.knownLag().bytes())
+                .setUploadLagMs(store.knownLag().ageMs())
+                .setStoreProblem(store.problem().isEmpty() ? store.knownLag().problem() : store.problem())
+                .setBackupOverdue(store.isBackupOverdue())
                 .setRecordsIn(traffic.producedRecords())
                 .setBytesIn(traffic.producedBytes())
                 .setBytesOut(traffic.fetchedBytes())

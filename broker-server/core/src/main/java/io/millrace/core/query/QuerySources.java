@@ -3,6 +3,7 @@ package io.millrace.core.query;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.health.StoreStatus;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.NodeResources;
@@ -18,4 +19,5 @@ public record QuerySources(
         GroupCoordinator groups,
         BrokerStats stats,
         Supplier<LogIntegrity> integrity,
-        Supplier<CompletableFuture<NodeResources>> resources) {}
+        Supplier<CompletableFuture<NodeResources>> resources,
+        Supplier<CompletableFuture<StoreStatus>> store) {}

@@ -168,17 +168,7 @@ public final class LocalLeader implements PartitionLeader {
             return completedFuture(notHere());
         }
         return offsets.lookup(
-                topic, partition.index(), ANY_EPOCH, queryFor(timestampMs).under(isolation));
-    }
-
-    private static OffsetQuery queryFor(long timestampMs) {
-        if (timestampMs == MAX_TIMESTAMP) {
-            return OffsetQuery.MAX_TIMESTAMP;
-        }
-        if (timestampMs == EARLIEST) {
-            return OffsetQuery.EARLIEST;
-        }
-        return timestampMs == LATEST ? OffsetQuery.LATEST : OffsetQuery.atOrAfter(timestampMs);
+                topic, partition.index(), ANY_EPOCH, OffsetQuery.of(timestampMs).under(isolation));
     }
 
     private static BatchRead readOf(FetchedRecords fetched) {

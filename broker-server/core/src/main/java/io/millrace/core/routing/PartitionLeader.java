@@ -27,6 +27,9 @@ public interface PartitionLeader {
 
     long LATEST = -1;
     long MAX_TIMESTAMP = -3;
+    long EARLIEST_LOCAL = -4;
+    long LATEST_TIERED = -5;
+    long EARLIEST_PENDING_UPLOAD = -6;
 
     /** Stands for a leader epoch that is not known. */
     int ANY_EPOCH = -1;

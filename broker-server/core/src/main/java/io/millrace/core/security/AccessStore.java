@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads ACLs, credentials and quotas from the image, and commits changes to them through the controller. */
-final class AccessStore {
+public final class AccessStore {
     /**
      * The limit on any name in them. With {@link #MAX_RECORDS_PER_CALL}, it keeps a change within one metadata log
      * entry.
@@ -30,7 +30,7 @@ final class AccessStore {
     private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
 
-    AccessStore(ControllerClient controller, Supplier<ClusterImage> image) {
+    public AccessStore(ControllerClient controller, Supplier<ClusterImage> image) {
         this.controller = controller;
         this.image = image;
     }
@@ -53,7 +53,7 @@ final class AccessStore {
     }
 
     /** A long list is committed in several parts, in order, so it is not atomic. */
-    CompletableFuture<Outcome<Done>> commit(List<? extends AccessRecord> records, int timeoutMs) {
+    public CompletableFuture<Outcome<Done>> commit(List<? extends AccessRecord> records, int timeoutMs) {
         if (records.isEmpty()) {
             return CompletableFuture.completedFuture(Done.OK);
         }

@@ -35,7 +35,14 @@ final class KeysWithoutEffect {
                     "Metrics are served over HTTP, and Kafka's plug-ins are not loaded",
                     "metric.reporters",
                     "org.apache.kafka.common.metrics.JmxReporter"),
-            matters("There is no tiered storage", "remote.log.storage.system.enable|remote.storage.enable", "false"),
+            matters(
+                    "The object store is built in, and `remote.storage.url` names it",
+                    "remote.log.storage.manager.class.(name|path)",
+                    ""),
+            matters(
+                    "The object store is not throttled. Its thread pools limit what runs at once",
+                    "remote.log.manager.(copy|fetch).max.bytes.per.second",
+                    ""),
             matters("There are no share groups", "group.share.enable", "false"),
             matters("There is no two-phase commit", "transaction.two.phase.commit.enable", "false"),
             matters("There are no delegation tokens", "delegation.token.(secret|master).key", ""),
@@ -58,8 +65,9 @@ final class KeysWithoutEffect {
                     "log.dir.failure.timeout.ms",
                     ""),
             cannotMatter(
-                    "They tune tiered storage, which is not there",
-                    "(log.)?(remote|local).*|follower.fetch.last.tiered.offset.enable"),
+                    "They tune Kafka's tiering. Here uploads and deletions run when they are due, the quorum holds their"
+                            + " metadata, and a new replica always leaves out what the store has",
+                    "remote.log.*|follower.fetch.last.tiered.offset.enable"),
             cannotMatter("They tune share groups, which are not there", "(group.)?share.*|errors.deadletterqueue.*"),
             cannotMatter("They tune streams groups, which are not there", "group.streams.*"),
             cannotMatter(

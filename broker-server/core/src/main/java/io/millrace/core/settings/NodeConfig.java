@@ -59,6 +59,7 @@ public final class NodeConfig {
         topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
         ConnectionSettings.checkConsistent(values);
+        RemoteSettings.checkFile(values, warnings::add);
 
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();

@@ -20,6 +20,7 @@ final class SettingDeclarations {
                         CleanerSettings.DECLARED,
                         BalancerSettings.DECLARED,
                         LogDirSettings.DECLARED,
+                        RemoteSettings.DECLARED,
                         GroupSettings.DECLARED,
                         TransactionSettings.DECLARED)
                 .flatMap(area -> area.settings.stream())

@@ -18,6 +18,7 @@ import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.CompressionLevels;
 import io.millrace.records.TimestampType;
+import io.millrace.replication.tiering.TieringSettings;
 import io.millrace.storage.segment.CleanupPolicy;
 import java.util.Collections;
 import java.util.List;
@@ -41,6 +42,7 @@ public final class TopicConfig {
     private final Map<String, String> overrides;
     private final BatchRules batchRules;
     private final CleanupPolicy cleanupPolicy;
+    private final TieringSettings tiering;
     private final int segmentBytes;
     private final long segmentMs;
     private final int indexIntervalBytes;
@@ -75,6 +77,7 @@ public final class TopicConfig {
                 get(TopicSettings.MIN_CLEANABLE_DIRTY_RATIO),
                 get(TopicSettings.MIN_COMPACTION_LAG_MS),
                 get(TopicSettings.MAX_COMPACTION_LAG_MS));
+        tiering = TieringConfig.of(this);
         segmentBytes = get(TopicSettings.SEGMENT_BYTES);
         segmentMs = get(TopicSettings.SEGMENT_MS);
         indexIntervalBytes = get(TopicSettings.INDEX_INTERVAL_BYTES);
@@ -133,7 +136,7 @@ public final class TopicConfig {
             }
             valid.put(key, normalise(key, text));
         }
-        BUILT_IN.with(valid).checkConsistent();
+        BUILT_IN.with(valid).checkCompactionLags();
         return Collections.unmodifiableMap(valid);
     }
 
@@ -159,6 +162,11 @@ public final class TopicConfig {
 
     /** Not checked on construction: a topic whose settings have come to contradict each other must still be served. */
     public void checkConsistent() {
+        checkCompactionLags();
+        TieringConfig.checkConsistent(this);
+    }
+
+    private void checkCompactionLags() {
         long minLagMs = get(TopicSettings.MIN_COMPACTION_LAG_MS);
         long maxLagMs = get(TopicSettings.MAX_COMPACTION_LAG_MS);
         if (minLagMs > maxLagMs) {
@@ -175,6 +183,10 @@ public final class TopicConfig {
 
     public CleanupPolicy cleanupPolicy() {
         return cleanupPolicy;
+    }
+
+    public TieringSettings tiering() {
+        return tiering;
     }
 
     public int segmentBytes() {
@@ -224,7 +236,7 @@ public final class TopicConfig {
         return new TreeMap<>(SETTINGS).values().stream().map(this::entry).toList();
     }
 
-    private <T> T get(Setting<T> setting) {
+    <T> T get(Setting<T> setting) {
         return setting.parse(textOf(setting));
     }
 

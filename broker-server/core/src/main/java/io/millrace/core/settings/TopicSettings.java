@@ -170,6 +170,45 @@ final class TopicSettings {
             "2147483639",
             "The largest record that a producer's compressed batch may hold. None may exceed 64 MiB.",
             "max.decompressed.message.bytes");
+    static final Setting<Boolean> REMOTE_STORAGE_ENABLE = declare(
+            "remote.storage.enable",
+            BOOLEAN,
+            "false",
+            "Whether rolled segments go to the object store, and may then leave the brokers' disks.");
+    static final Setting<Long> LOCAL_RETENTION_MS = declare(
+            "local.retention.ms",
+            longFrom(-2),
+            "-2",
+            "Like `retention.ms`, for the local copies of uploaded segments; -2 takes its value.",
+            "log.local.retention.ms");
+    static final Setting<Long> LOCAL_RETENTION_BYTES = declare(
+            "local.retention.bytes",
+            longFrom(-2),
+            "-2",
+            "Like `retention.bytes`, for the local copies of uploaded segments; -2 takes its value.",
+            "log.local.retention.bytes");
+    static final Setting<Long> REMOTE_COPY_LAG_MS = declare(
+            "remote.copy.lag.ms",
+            longFrom(-1),
+            "0",
+            "A rolled segment is uploaded once its latest timestamp is this old; -1 takes the value of `local.retention.ms`.",
+            "log.remote.copy.lag.ms");
+    static final Setting<Long> REMOTE_COPY_LAG_BYTES = declare(
+            "remote.copy.lag.bytes",
+            longFrom(-1),
+            "-1",
+            "Or once so many bytes follow it; -1 takes the value of `local.retention.bytes`.",
+            "log.remote.copy.lag.bytes");
+    static final Setting<Boolean> REMOTE_COPY_DISABLE = declare(
+            "remote.log.copy.disable",
+            BOOLEAN,
+            "false",
+            "Stops a tiered topic's uploads. What is in the store stays readable until retention deletes it.");
+    static final Setting<Boolean> REMOTE_DELETE_ON_DISABLE = declare(
+            "remote.log.delete.on.disable",
+            BOOLEAN,
+            "false",
+            "Allows `remote.storage.enable` to be switched off, which deletes the records that are only in the store.");
 
     static {
         declare(
@@ -187,16 +226,6 @@ final class TopicSettings {
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
 
         acceptWithoutEffect("errors.deadletterqueue.group.enable", BOOLEAN, "false");
-        acceptWithoutEffect(
-                "remote.storage.enable",
-                BOOLEAN.where("false, as there is no tiered storage", enabled -> !enabled),
-                "false");
-        acceptWithoutEffect("remote.log.copy.disable", BOOLEAN, "false");
-        acceptWithoutEffect("remote.log.delete.on.disable", BOOLEAN, "false");
-        acceptWithoutEffect("remote.copy.lag.bytes", longFrom(-1), "-1", "log.remote.copy.lag.bytes");
-        acceptWithoutEffect("remote.copy.lag.ms", longFrom(-1), "0", "log.remote.copy.lag.ms");
-        acceptWithoutEffect("local.retention.bytes", longFrom(-2), "-2", "log.local.retention.bytes");
-        acceptWithoutEffect("local.retention.ms", longFrom(-2), "-2", "log.local.retention.ms");
     }
 
     private TopicSettings() {}

@@ -120,6 +120,17 @@ public final class TransactionCoordinator implements Coordinator {
                 : runtime.collect(read, all -> filter.matchIds(all, context.clock()));
     }
 
+    /** See {@link CommitHold#begin}. */
+    public CompletableFuture<Outcome<Done>> holdCommits(int partition, long cutId) {
+        return runtime.callPartition(partition, (state, answer) -> state.hold().begin(cutId, answer));
+    }
+
+    /** See {@link CommitHold#end}. */
+    public CompletableFuture<Outcome<Done>> releaseCommits(int partition, long cutId) {
+        return runtime.callPartition(
+                partition, (state, answer) -> answer.accept(state.hold().end(cutId)));
+    }
+
     @Override
     public CoordinatorRuntime<?> runtime() {
         return runtime;

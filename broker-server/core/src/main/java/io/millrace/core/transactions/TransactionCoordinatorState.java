@@ -28,6 +28,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
     private final MarkerChannel channel;
     private final Supplier<CompletableFuture<Outcome<Long>>> producerIds;
     private final TransactionStore store;
+    private final CommitHold hold;
     private final DeadlineTimer expiry;
     private long spareProducerId = NO_ID;
 
@@ -41,6 +42,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
         this.channel = channel;
         this.producerIds = producerIds;
         this.store = new TransactionStore(log, channel, this::abortTimedOut);
+        this.hold = new CommitHold(log, store::isCommitting);
         this.expiry = log.timer(this::expireIds);
     }
 
@@ -57,6 +59,10 @@ final class TransactionCoordinatorState implements CoordinatorState {
 
     CoordinatorLog log() {
         return log;
+    }
+
+    CommitHold hold() {
+        return hold;
     }
 
     Collection<TransactionMetadata> all() {
@@ -158,7 +164,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
         Runnable retry = () -> end(id, producer, commit, bumpsEpoch, answer);
         if (!owned.isOk()) {
             answer.accept(owned.refusal());
-        } else if (!store.delayWhileCompleting(id, retry, answer)) {
+        } else if (!store.delayWhileCompleting(id, retry, answer) && !(commit && hold.delay(retry))) {
             decide(owned.value(), commit, bumpsEpoch, retry, answer);
         }
     }

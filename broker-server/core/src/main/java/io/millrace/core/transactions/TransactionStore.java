@@ -97,6 +97,12 @@ final class TransactionStore {
         return sender != null;
     }
 
+    /** Whether a transaction's commit has been decided, and some of its markers may be missing. */
+    boolean isCommitting() {
+        return markerSenders.keySet().stream()
+                .anyMatch(id -> requireNonNull(transactions.get(id)).state().hasDecided(true));
+    }
+
     void expireIdleSince(long timeMs) {
         for (TransactionMetadata each : List.copyOf(transactions.values())) {
             if (each.state().isIdle() && each.updateMs() <= timeMs) {

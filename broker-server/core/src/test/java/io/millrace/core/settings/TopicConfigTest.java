@@ -71,7 +71,7 @@ class TopicConfigTest {
         "retention.ms, week, whole number",
         "segment.bytes, 1000, 1024",
         "min.cleanable.dirty.ratio, NaN, 0 to 1",
-        "remote.storage.enable, true, tiered storage"
+        "remote.storage.enable, maybe, true or false"
     })
     void aBadSettingIsRefusedByName(String key, String value, String hint) {
         assertThatThrownBy(() -> TopicConfig.validate(Collections.singletonMap(key, value)))

@@ -163,6 +163,9 @@ final class OperationsMessages {
                         .setCoordinator(each.coordinator())
                         .setUsedBytes(each.usedBytes())
                         .setLimitBytes(each.limitBytes()));
+        if (health.store().isInUse()) {
+            response.setStore(StoreService.descriptionOf(health.store()));
+        }
         NodeResources.OpenFiles files = resources.openFiles();
         if (files != null) {
             response.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());

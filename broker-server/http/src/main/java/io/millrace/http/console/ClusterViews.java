@@ -11,8 +11,11 @@ import io.millrace.core.health.BrokerReplicaCounts;
 import io.millrace.core.health.PartitionHealth;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.Totals;
+import io.millrace.metadata.image.BackupState;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.metadata.image.RemoteImage;
+import io.millrace.metadata.image.StoreClaim;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +44,8 @@ final class ClusterViews {
 
     record Trouble(int offline, int underMinIsr, int underReplicated) {}
 
+    record Store(long segments, long sizeBytes, @Nullable Long lastCutMs) {}
+
     /** {@code quorum} and {@code trouble} are null without a controller, since the image may then be out of date. */
     record Overview(
             List<BrokerRow> brokers,
@@ -48,7 +53,8 @@ final class ClusterViews {
             int topics,
             int partitions,
             @Nullable Trouble trouble,
-            int moving) {}
+            int moving,
+            @Nullable Store store) {}
 
     private final MetadataCache metadata;
     private final AuthorizedQueries queries;
@@ -85,7 +91,15 @@ final class ClusterViews {
                 image.topics().size(),
                 image.partitionCount(),
                 isCurrent ? describe(PartitionHealth.of(image)) : null,
-                image.reassigning().size());
+                image.reassigning().size(),
+                describe(image.remote()));
+    }
+
+    private static @Nullable Store describe(RemoteImage remote) {
+        Long lastCutMs = remote.backups().latest().map(BackupState.Cut::id).orElse(null);
+        return remote.claim().equals(StoreClaim.NONE) && remote.segmentCount() == 0
+                ? null
+                : new Store(remote.segmentCount(), remote.sizeBytes(), lastCutMs);
     }
 
     private static BrokerRow row(BrokerReplicaCounts share, @Nullable Outcome<Totals> totals, String listener) {

@@ -11,6 +11,7 @@ import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Span;
+import io.millrace.metadata.image.RemoteLog;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.Collections;
@@ -44,6 +45,7 @@ final class TopicViews {
             PartitionPlacement.Health health,
             long offsets,
             long sizeBytes,
+            long remoteBytes,
             int unmeasured) {}
 
     record PartitionRow(
@@ -127,6 +129,9 @@ final class TopicViews {
                         .toList()),
                 own.stream().mapToLong(span -> span.getEnd() - span.getStart()).sum(),
                 own.stream().mapToLong(Span::getSizeBytes).sum(),
+                metadata.image().remote().logsOf(topic.id()).values().stream()
+                        .mapToLong(RemoteLog::sizeBytes)
+                        .sum(),
                 topic.partitionCount() - own.size());
     }
 

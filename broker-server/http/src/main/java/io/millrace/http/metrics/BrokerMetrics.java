@@ -70,13 +70,16 @@ public final class BrokerMetrics {
                 ? queries.localLags(permissions)
                 : completedFuture(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "This node cannot tell."));
         return visible.then(() -> visible.value().followerLags())
-                .thenCombine(groupLags, (followerLags, lags) -> scrape -> {
+                .<Outcome<LocalLags>, Consumer<ScrapeBuilder>>thenCombine(groupLags, (followerLags, lags) -> scrape -> {
                     if (visible.isOk()) {
                         LoadMetrics.addTraffic(scrape, stats, visible.value());
                     }
                     LoadMetrics.addReplicationLags(scrape, followerLags.orElse(List.of()));
                     addTo(scrape, isImageCurrent, lags);
-                });
+                })
+                .thenCombine(
+                        health.storeStatus(),
+                        (others, store) -> others.andThen(scrape -> StoreMetrics.addTo(scrape, store, isImageCurrent)));
     }
 
     private void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {

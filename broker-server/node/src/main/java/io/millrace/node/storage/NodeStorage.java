@@ -8,6 +8,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.ratis.MetadataDirectory;
+import io.millrace.metadata.ratis.QuorumRecovery;
 import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.node.startup.ConfiguredVoters;
 import io.millrace.node.startup.FormatRequest;
@@ -121,17 +122,41 @@ public final class NodeStorage implements AutoCloseable {
      */
     public static void repairMetadata(NodeConfig config, Consumer<String> report) {
         Path directory = config.metadataLogDir();
-        DirectoryIdentity identity = config.isController() ? DirectoryIdentity.read(directory) : null;
-        if (identity == null) {
-            throw new StartupException(directory + " is not the formatted metadata directory of a controller");
-        }
-        identity.requireOwner(directory, identity.clusterId(), config.nodeId());
+        DirectoryIdentity identity = controllerIdentity(config);
         try (var locks = new ResourceStack()) {
             locks.add(DirectoryLock.acquire(directory));
             MetadataDirectory.repair(directory, identity.clusterId(), config.nodeId(), report);
         } catch (IOException e) {
             throw new StartupException("Cannot repair the metadata", e);
         }
+    }
+
+    /** Reads a stopped voter's metadata. With {@code execute}, makes the node the only voter of a new quorum. */
+    public static QuorumRecovery recoverQuorum(NodeConfig config, boolean execute) {
+        String clusterId = controllerIdentity(config).clusterId();
+        try (NodeStorage storage = lock(config);
+                var stateFile = new QuorumStateFile(storage.usableDirectories())) {
+            QuorumRecovery recovery = MetadataDirectory.recover(config.metadataLogDir(), clusterId, config.nodeId())
+                    .prepareRecovery();
+            if (execute) {
+                Address own = ConfiguredVoters.configuredAddress(config);
+                stateFile.replaceVoters(recovery.formerQuorumId(), Map.of(config.nodeId(), own));
+                recovery.execute(own);
+            }
+            return recovery;
+        } catch (IOException e) {
+            throw new StartupException("Cannot recover the quorum", e);
+        }
+    }
+
+    private static DirectoryIdentity controllerIdentity(NodeConfig config) {
+        Path directory = config.metadataLogDir();
+        DirectoryIdentity identity = config.isController() ? DirectoryIdentity.read(directory) : null;
+        if (identity == null) {
+            throw new StartupException(directory + " is not the formatted metadata directory of a controller");
+        }
+        identity.requireOwner(directory, identity.clusterId(), config.nodeId());
+        return identity;
     }
 
     public static NodeStorage lock(NodeConfig config) {

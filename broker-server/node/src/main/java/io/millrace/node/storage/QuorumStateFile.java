@@ -13,7 +13,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.UUID;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -84,6 +86,14 @@ public final class QuorumStateFile implements AutoCloseable {
         }
     }
 
+    /** Blocks, and fails unless every directory has stored them. */
+    void replaceVoters(UUID quorumId, Map<Integer, Address> voters) throws IOException {
+        atStart = read();
+        for (Path directory : directories) {
+            DurableFiles.write(directory.resolve(FILE), encode(VoterSets.of(quorumId, voters)));
+        }
+    }
+
     /** Stores the voters in the background. */
     public void write(VoterSet voters) {
         writer.execute(() -> saveAll(voters));
@@ -96,12 +106,16 @@ public final class QuorumStateFile implements AutoCloseable {
     }
 
     private void saveAll(VoterSet voters) {
+        directories.forEach(directory -> save(directory.resolve(FILE), encode(voters)));
+    }
+
+    private byte[] encode(VoterSet voters) {
         String text = "version=" + FORMAT_VERSION
                 + "\nquorum.id=" + Uuids.format(MetadataProtos.uuid(voters.getQuorumId()))
                 + "\nvoters=" + VoterSets.format(VoterSets.addresses(voters))
                 + "\nconfigured=" + format(atStart.configured())
                 + "\nimposed=" + format(atStart.imposed()) + "\n";
-        directories.forEach(directory -> save(directory.resolve(FILE), text));
+        return text.getBytes(StandardCharsets.UTF_8);
     }
 
     private static String format(List<Address> addresses) {
@@ -115,9 +129,9 @@ public final class QuorumStateFile implements AutoCloseable {
                 .toList();
     }
 
-    private static void save(Path file, String text) {
+    private static void save(Path file, byte[] content) {
         try {
-            DurableFiles.write(file, text.getBytes(StandardCharsets.UTF_8));
+            DurableFiles.write(file, content);
         } catch (IOException e) {
             LOG.warn("Cannot store the quorum's voters in {}: {}", file, e.toString());
         }

@@ -69,6 +69,10 @@ public final class Admin implements AutoCloseable {
         return new Features(link);
     }
 
+    public Backups backups() {
+        return new Backups(link);
+    }
+
     public Security security() {
         return new Security(link);
     }

@@ -10,6 +10,7 @@ import io.millrace.v1.DeleteRecordsRequest;
 import io.millrace.v1.DeleteRecordsResponse;
 import io.millrace.v1.GetOffsetRequest;
 import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.TierBoundary;
 import java.time.Instant;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +33,22 @@ public final class Partitions {
     public CompletableFuture<Long> latestOffset(TopicPartition partition) {
         return offLoop(
                 ask(about(partition).setBoundary(Boundary.BOUNDARY_LATEST)).thenApply(OptionalLong::orElseThrow));
+    }
+
+    /** The first offset that is read from the leader's disk, and not from the object store. */
+    public CompletableFuture<Long> earliestLocalOffset(TopicPartition partition) {
+        return offLoop(ask(about(partition).setTierBoundary(TierBoundary.TIER_BOUNDARY_EARLIEST_LOCAL))
+                .thenApply(OptionalLong::orElseThrow));
+    }
+
+    /** The last offset of a tiered partition in the object store. Empty if there is none. */
+    public CompletableFuture<OptionalLong> latestTieredOffset(TopicPartition partition) {
+        return offLoop(ask(about(partition).setTierBoundary(TierBoundary.TIER_BOUNDARY_LATEST_TIERED)));
+    }
+
+    /** The offset after {@link #latestTieredOffset}. */
+    public CompletableFuture<OptionalLong> earliestPendingUploadOffset(TopicPartition partition) {
+        return offLoop(ask(about(partition).setTierBoundary(TierBoundary.TIER_BOUNDARY_EARLIEST_PENDING_UPLOAD)));
     }
 
     /** The offset of the first record whose timestamp is this or later. Empty if there is none. */

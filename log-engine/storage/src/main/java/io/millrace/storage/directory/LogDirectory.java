@@ -219,8 +219,8 @@ final class LogDirectory {
         return register(partition, newLog(partition, LogContents::empty), topicId);
     }
 
-    /** Deletes a log. A log whose topic id is unknown is only set aside. */
-    void remove(TopicPartition partition, PartitionLog log) throws IOException {
+    /** Deletes a log. With {@code keeps}, or if its topic id is unknown, it is only set aside. */
+    void remove(TopicPartition partition, PartitionLog log, boolean keeps) throws IOException {
         log.abandon("it is deleted");
         // A log whose move failed at its commit has no directory by this name. The next start sorts its files out.
         boolean isMissing = !disk.exists(partitionDirectoryOf(partition).path());
@@ -230,7 +230,7 @@ final class LogDirectory {
             return;
         }
         UUID topicId = log.knownTopicId();
-        if (topicId == null) {
+        if (topicId == null || keeps) {
             removeOrSetAside(partition);
             forget(partition);
             return;

@@ -27,6 +27,8 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +50,7 @@ public final class LogStore {
     private final List<TopicPartition> found;
     private final LogDirAssignments assignments;
     private final LogMoves moves;
+    private final Map<PartitionLog, CompletableFuture<Void>> toSetAside = new ConcurrentHashMap<>();
     private final List<Object> locks =
             Stream.generate(Object::new).limit(LOCK_STRIPES).toList();
 
@@ -280,6 +283,26 @@ public final class LogStore {
         }
     }
 
+    /**
+     * Has {@link #delete} keep the chosen logs as stray directories. Completes once it has done so for all, and never
+     * if a log directory has failed, since that may hold more.
+     *
+     * @param isChosen gets each open log's name and topic id
+     */
+    public CompletableFuture<Void> setAsideOnDelete(BiPredicate<TopicPartition, UUID> isChosen) {
+        for (LogDirectory directory : directories) {
+            directory.logs().forEach((partition, log) -> {
+                UUID topicId = log.knownTopicId();
+                if (topicId != null && isChosen.test(partition, topicId)) {
+                    toSetAside.putIfAbsent(log, new CompletableFuture<>());
+                }
+            });
+        }
+        return hasFailedDirectory()
+                ? new CompletableFuture<>()
+                : CompletableFuture.allOf(toSetAside.values().toArray(CompletableFuture<?>[]::new));
+    }
+
     /** Does nothing if there is no such log. Needs no free space, and leases stay valid. */
     public void delete(TopicPartition partition) throws IOException {
         synchronized (lockOf(partition)) {
@@ -291,7 +314,11 @@ public final class LogStore {
             }
             LogDirectory logDir = requireNonNull(assignments.of(partition));
             try {
-                logDir.remove(partition, log);
+                logDir.remove(partition, log, toSetAside.containsKey(log));
+                CompletableFuture<Void> setAside = toSetAside.remove(log);
+                if (setAside != null && !logDir.health().hasFailed()) {
+                    setAside.complete(null);
+                }
             } finally {
                 if (!logDir.logs().containsKey(partition)) {
                     assignments.remove(partition);

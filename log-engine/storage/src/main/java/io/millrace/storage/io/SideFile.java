@@ -64,10 +64,15 @@ public enum SideFile {
 
     /** Does not sync. */
     public void write(Disk disk, Path file, byte[] body) throws IOException {
+        disk.write(file, wrap(body));
+    }
+
+    /** The contents of a file with this body. */
+    public byte[] wrap(byte[] body) {
         ByteBuffer bytes = ByteBuffer.allocate(ENVELOPE_BYTES + body.length);
         bytes.putInt(magic).putShort(newestVersion).put(body);
         bytes.putInt(checksum(bytes.array(), bytes.position()));
-        disk.write(file, bytes.array());
+        return bytes.array();
     }
 
     /**

@@ -10,14 +10,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Unmaps at once. Java 17 has no public way to, and waiting for the collector would exhaust the kernel's limit. */
-final class Unmapper {
+public final class Unmapper {
     private static final Logger LOG = LoggerFactory.getLogger(Unmapper.class);
     private static final AtomicBoolean HAS_WARNED = new AtomicBoolean();
     private static final Consumer<MappedByteBuffer> CLEANER = findCleaner();
 
     private Unmapper() {}
 
-    static void unmap(MappedByteBuffer buffer) {
+    public static void unmap(MappedByteBuffer buffer) {
         CLEANER.accept(buffer);
     }
 

@@ -1,13 +1,15 @@
 package io.millrace.storage.read;
 
 import io.millrace.storage.io.FileStart;
+import io.millrace.storage.io.Unmapper;
 import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whole batches in a segment's mapping. Until the lease is closed they stay mapped and unchanged, even if the log is
+ * Whole batches in a segment's mapping, or in a buffer of their own. Until the lease is closed they stay mapped and unchanged, even if the log is
  * truncated or deleted.
  */
 public final class Lease implements AutoCloseable {
@@ -36,6 +38,19 @@ public final class Lease implements AutoCloseable {
         this.nextOffset = nextOffset;
         this.release = release;
         this.holders = holders;
+    }
+
+    /** Takes over a buffer from {@link ByteBuffer#allocateDirect}, and frees it when the last lease on it is closed. */
+    public static Lease owning(ByteBuffer direct, long nextOffset, Runnable onFreed) {
+        return new Lease(direct.asReadOnlyBuffer(), nextOffset, () -> {
+            Unmapper.unmap((MappedByteBuffer) direct);
+            onFreed.run();
+        });
+    }
+
+    /** Some of the batches, in place of this lease. */
+    public Lease narrowTo(int position, int size, long newNextOffset) {
+        return new Lease(bytes().slice(position, size), newNextOffset, this::close);
     }
 
     /** A second lease on the same batches, which is closed on its own. This one must be open. */

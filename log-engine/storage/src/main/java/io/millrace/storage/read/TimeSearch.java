@@ -2,7 +2,6 @@ package io.millrace.storage.read;
 
 import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
-import io.millrace.records.RecordCursor;
 import io.millrace.storage.segment.BatchScanner;
 import io.millrace.storage.segment.LogChangedException;
 import io.millrace.storage.segment.OffsetPosition;
@@ -22,21 +21,19 @@ public final class TimeSearch {
     /** A segment as it was when the search was prepared. */
     private record Part(Segment segment, int size, long maxTimestamp) {}
 
-    private final long timestamp;
-    private final long startOffset;
-    private final long limitOffset;
-    private final boolean findsMarkers;
+    private final TimeQuery query;
     private final List<Part> parts;
 
-    public TimeSearch(Segments segments, long timestamp, long startOffset, long limitOffset, boolean findsMarkers) {
-        this.findsMarkers = findsMarkers;
-        this.timestamp = timestamp;
-        this.startOffset = startOffset;
-        this.limitOffset = limitOffset;
-        this.parts = segments.viewFrom(startOffset).stream()
-                .filter(each -> each.size() > 0 && each.maxTimestamp() >= timestamp)
+    public TimeSearch(Segments segments, TimeQuery query) {
+        this.query = query;
+        this.parts = segments.viewFrom(query.startOffset()).stream()
+                .filter(each -> each.size() > 0 && each.maxTimestamp() >= query.timestamp())
                 .map(each -> new Part(each, each.size(), each.maxTimestamp()))
                 .toList();
+    }
+
+    public TimeQuery query() {
+        return query;
     }
 
     /**
@@ -45,8 +42,8 @@ public final class TimeSearch {
      * @throws LogChangedException if a segment was truncated, compacted or deleted while it was searched
      */
     public @Nullable TimedOffset run() throws IOException {
-        TimedOffset found = timestamp == LARGEST ? findLargest() : find(timestamp);
-        return found != null && found.offset() < limitOffset ? found : null;
+        TimedOffset found = query.timestamp() == LARGEST ? findLargest() : find(query.timestamp());
+        return found != null && found.offset() < query.limitOffset() ? found : null;
     }
 
     private @Nullable TimedOffset findLargest() throws IOException {
@@ -101,8 +98,8 @@ public final class TimeSearch {
         try (BatchScanner scanner = scan(part, time)) {
             while (scanner.hasNext()) {
                 RecordBatch header = scanner.nextHeader();
-                TimedOffset found = hasLiveRecords(header) && header.maxTimestamp() >= time
-                        ? firstMatchIn(scanner.wholeBatch(), time)
+                TimedOffset found = query.hasLiveRecords(header) && header.maxTimestamp() >= time
+                        ? query.firstMatchIn(scanner.wholeBatch(), time)
                         : null;
                 if (found != null) {
                     return found;
@@ -117,24 +114,12 @@ public final class TimeSearch {
         try (BatchScanner scanner = scan(part, RecordBatch.NO_TIMESTAMP)) {
             while (scanner.hasNext()) {
                 RecordBatch header = scanner.nextHeader();
-                if (hasLiveRecords(header)) {
+                if (query.hasLiveRecords(header)) {
                     largest = Math.max(
                             largest,
-                            header.baseOffset() >= startOffset
+                            header.baseOffset() >= query.startOffset()
                                     ? header.maxTimestamp()
-                                    : largestAfterCut(scanner.wholeBatch()));
-                }
-            }
-        }
-        return largest;
-    }
-
-    private long largestAfterCut(RecordBatch batch) {
-        long largest = RecordBatch.NO_TIMESTAMP;
-        try (RecordCursor cursor = batch.records()) {
-            while (cursor.next()) {
-                if (cursor.offset() >= startOffset) {
-                    largest = Math.max(largest, cursor.timestamp());
+                                    : query.largestIn(scanner.wholeBatch()));
                 }
             }
         }
@@ -144,26 +129,8 @@ public final class TimeSearch {
     private BatchScanner scan(Part part, long time) throws IOException {
         SegmentIndex index = part.segment().index();
         OffsetPosition byTime = index.floorByTime(time);
-        OffsetPosition byOffset = index.floor(startOffset, Long.MAX_VALUE);
+        OffsetPosition byOffset = index.floor(query.startOffset(), Long.MAX_VALUE);
         return new BatchScanner(
                 part.segment().file(), byTime.offset() > byOffset.offset() ? byTime : byOffset, part.size());
-    }
-
-    private boolean hasLiveRecords(RecordBatch header) {
-        return header.recordCount() > 0 && header.nextOffset() > startOffset && (findsMarkers || !header.isControl());
-    }
-
-    private @Nullable TimedOffset firstMatchIn(RecordBatch batch, long time) {
-        if (batch.isControl()) { // Its record's timestamp may be a delete horizon.
-            return new TimedOffset(batch.baseOffset(), batch.maxTimestamp(), batch.leaderEpoch());
-        }
-        try (RecordCursor cursor = batch.records()) {
-            while (cursor.next()) {
-                if (cursor.offset() >= startOffset && cursor.timestamp() >= time) {
-                    return new TimedOffset(cursor.offset(), cursor.timestamp(), batch.leaderEpoch());
-                }
-            }
-        }
-        return null;
     }
 }

@@ -15,4 +15,9 @@ public record CleanupPolicy(
         long deleteRetentionMs,
         double minDirtyRatio,
         long minCompactionLagMs,
-        long maxCompactionLagMs) {}
+        long maxCompactionLagMs) {
+    /** Deletes by these limits, and never compacts. */
+    public static CleanupPolicy retaining(long ms, long bytes) {
+        return new CleanupPolicy(true, ms, bytes, false, 0, 1, 0, Long.MAX_VALUE);
+    }
+}

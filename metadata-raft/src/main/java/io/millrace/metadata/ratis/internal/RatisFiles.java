@@ -40,8 +40,12 @@ public record RatisFiles(Path root) {
         return root.resolve("current");
     }
 
-    Path snapshotDirectory() {
+    public Path snapshotDirectory() {
         return root.resolve("sm");
+    }
+
+    public Path snapshotFile(long term, long index) {
+        return snapshotDirectory().resolve("snapshot." + term + "_" + index);
     }
 
     /** Where a leader's snapshot arrives. */

@@ -64,6 +64,10 @@ final class BenchmarkCluster implements AutoCloseable {
             settings.putAll(TUNED_KAFKA);
         }
         settings.putAll(spec.settingsFor(product));
+        if (spec.hasStore()) {
+            settings.putAll(TieredTopics.BROKER_SETTINGS);
+            settings.putAll(product.storeSettings(directory.resolve("store"), replicas));
+        }
         if (spec.hasTls()) {
             var authority = new CertificateAuthority(directory);
             clientsTls.putAll(authority.trust());

@@ -66,7 +66,7 @@ class BenchmarkTest {
         options.requestTimeoutMs = 500;
         options.roundSeconds = 0.2;
         try (var cluster = new BenchmarkCluster(
-                Product.MILLRACE, new ClusterSpec(3, false, OptionalInt.empty(), Map.of()), false)) {
+                Product.MILLRACE, new ClusterSpec(3, false, false, OptionalInt.empty(), Map.of()), false)) {
             cluster.start();
             assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
             assertThat(new FailoverTime("kill", "KILL", true).run(cluster, options))

@@ -32,6 +32,11 @@ interface BenchmarkWorkload {
         return false;
     }
 
+    /** Whether the brokers share a directory as their object store. */
+    default boolean needsStore() {
+        return false;
+    }
+
     /** The shards of each broker, unless {@code --shards} is given. If absent, Millrace has its default. */
     default OptionalInt shards() {
         return OptionalInt.empty();

@@ -9,13 +9,15 @@ import java.util.OptionalInt;
  *
  * @param shards of each broker; if absent, each product has its default threads
  */
-record ClusterSpec(int nodes, boolean hasTls, OptionalInt shards, Map<String, String> brokerSettings) {
+record ClusterSpec(
+        int nodes, boolean hasTls, boolean hasStore, OptionalInt shards, Map<String, String> brokerSettings) {
     private static final int KAFKA_DEFAULT_NETWORK_THREADS = 3;
 
     static ClusterSpec of(BenchmarkWorkload workload, BenchmarkOptions options) {
         return new ClusterSpec(
                 workload.nodes(options),
                 workload.needsTls(),
+                workload.needsStore(),
                 options.shards == null ? workload.shards() : OptionalInt.of(options.shards),
                 workload.brokerSettings());
     }

@@ -3,6 +3,7 @@ package io.millrace.system.benchmark;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** A broker under test, and how its processes are launched. Each keeps the JVM flags that it ships with. */
@@ -25,6 +26,11 @@ enum Product {
         @Override
         ProcessBuilder listTopics(String servers) {
             return script("kafka-topics.sh", "--bootstrap-server", servers, "--list");
+        }
+
+        @Override
+        Map<String, String> storeSettings(Path directory, int replicas) {
+            return Map.of("remote.log.storage.system.enable", "true", "remote.storage.url", "file://" + directory);
         }
     },
 
@@ -57,6 +63,20 @@ enum Product {
             return process;
         }
 
+        /** Kafka ships no back end, so this is the one of its tests. It looks for uploads as often as for deletions. */
+        @Override
+        Map<String, String> storeSettings(Path directory, int replicas) {
+            return Map.of(
+                    "remote.log.storage.system.enable", "true",
+                    "remote.log.storage.manager.class.name",
+                            "org.apache.kafka.server.log.remote.storage.LocalTieredStorage",
+                    "rsm.config.dir", directory.toString(),
+                    "remote.log.manager.task.interval.ms", "1000",
+                    "remote.log.metadata.manager.listener.name", "PLAINTEXT",
+                    "rlmm.config.remote.log.metadata.topic.replication.factor", Integer.toString(replicas),
+                    "rlmm.config.remote.log.metadata.topic.num.partitions", "3");
+        }
+
         /** Without Kafka's shell script, which Maven does not have, so this is quicker than what users run. */
         @Override
         ProcessBuilder listTopics(String servers) {
@@ -85,6 +105,8 @@ enum Product {
     abstract ProcessBuilder start(Path config, String heap);
 
     abstract ProcessBuilder listTopics(String servers);
+
+    abstract Map<String, String> storeSettings(Path directory, int replicas);
 
     @Override
     public String toString() {

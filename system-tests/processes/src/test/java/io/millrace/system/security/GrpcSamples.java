@@ -18,6 +18,7 @@ import io.grpc.protobuf.ProtoUtils;
 import io.millrace.common.Uuids;
 import io.millrace.testkit.FreePorts;
 import io.millrace.v1.Trailers;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
@@ -68,7 +69,7 @@ record GrpcSamples(String name, UUID topicId) {
         for (FieldDescriptor field : type.getFields()) {
             boolean isTaken =
                     field.getRealContainingOneof() != null && message.hasOneof(field.getRealContainingOneof());
-            if (isTaken || field.getName().equals("remove_topics")) {
+            if (isTaken || List.of("remove_topics", "url").contains(field.getName())) {
                 continue;
             }
             if (field.isRepeated()) {

@@ -43,7 +43,9 @@ record Fault(Kind kind, int victim, int thenMs) {
         UNDRAIN,
         BALANCE,
         ROLL_BACK,
-        FINALIZE
+        FINALIZE,
+        STORE_DOWN,
+        STORE_FLAKES
     }
 
     void inject(SimCluster cluster) {
@@ -101,6 +103,8 @@ record Fault(Kind kind, int victim, int thenMs) {
             case UNDRAIN -> operator.drain(brokerId, false);
             case BALANCE -> operator.releaseAndBalance();
             case ROLL_BACK -> broker.rollBack();
+            case STORE_DOWN -> cluster.setStores(SimObjectStore.Condition.DOWN);
+            case STORE_FLAKES -> cluster.setStores(SimObjectStore.Condition.FLAKY);
             case FINALIZE -> operator.finalizeUpgrade();
         }
         cluster.time.runFor(thenMs);

@@ -1,7 +1,9 @@
 package io.millrace.system.simulation;
 
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.features.FinalizedFeatures;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -28,7 +30,11 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         /** Replicas move between log directories. */
         LOG_DIR_MOVES,
         /** A fourth broker, and a controller that balances and repairs within seconds. */
-        REASSIGNMENTS
+        REASSIGNMENTS,
+        /** Two tiered topics, of which one has transactions. */
+        TIERING,
+        /** Frequent cuts, of which one is restored. Transactions and a compacted topic come with it. */
+        BACKUP
     }
 
     static Arbitrary<History> any() {
@@ -42,16 +48,27 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
     long run() {
         boolean syncs = features.contains(Feature.FSYNC);
         // An upgrade is open at first, except for the workloads that need level 2.
-        FinalizedFeatures levels = features.contains(Feature.SINGLE_REPLICA) || features.contains(Feature.LOG_DIR_MOVES)
-                ? FinalizedFeatures.NEWEST
-                : FinalizedFeatures.UNSTORED;
+        boolean backsUp = features.contains(Feature.BACKUP);
+        boolean hasStore = backsUp || features.contains(Feature.TIERING);
+        List<NodeConfig> configs =
+                backsUp ? SimBroker.BACKUP_CONFIGS : hasStore ? SimBroker.TIERING_CONFIGS : SimBroker.CONFIGS;
+        FinalizedFeatures levels =
+                hasStore || features.contains(Feature.SINGLE_REPLICA) || features.contains(Feature.LOG_DIR_MOVES)
+                        ? FinalizedFeatures.NEWEST
+                        : FinalizedFeatures.UNSTORED;
         var cluster = features.contains(Feature.REASSIGNMENTS)
-                ? SimCluster.withSpare(seed, syncs, levels)
-                : new SimCluster(seed, syncs, levels);
+                ? SimCluster.withSpare(seed, syncs, levels, configs)
+                : new SimCluster(seed, syncs, levels, configs);
         var workloads = new ArrayList<Workload>();
-        for (Feature feature : features) {
+        var all = new LinkedHashSet<>(features);
+        all.addAll(backsUp ? List.of(Feature.TRANSACTIONS, Feature.COMPACTION) : List.of());
+        for (Feature feature : all) {
             switch (feature) {
-                case FSYNC, REASSIGNMENTS -> {}
+                case FSYNC, REASSIGNMENTS, BACKUP -> {}
+                case TIERING -> {
+                    workloads.add(new SimTieredTopic(cluster));
+                    workloads.add(new SimTransactionalProducer(cluster, "archived", true, SimTieredTopic.CONFIGS));
+                }
                 case PLAIN_WRITES -> cluster.addPlainProducers();
                 case GROUP_COMMITS -> workloads.add(new SimOffsetCommitter(cluster));
                 case TRANSACTIONS -> workloads.add(new SimTransactionalProducer(cluster, "new", true));
@@ -63,6 +80,9 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
                 case TOPIC_DELETION -> workloads.add(new SimRecreatedTopic(cluster));
             }
         }
+        if (backsUp) {
+            workloads.add(new SimDisaster(cluster, List.copyOf(workloads)));
+        }
         cluster.time.runFor(300);
         for (Fault fault : faults) {
             fault.inject(cluster);
@@ -70,6 +90,9 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         }
         cluster.healAndVerify();
         workloads.forEach(Workload::verify);
+        if (hasStore && !backsUp) {
+            cluster.invariants.store.awaitNoOrphans();
+        }
         return cluster.time.eventCount();
     }
 

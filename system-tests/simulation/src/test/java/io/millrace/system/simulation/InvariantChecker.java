@@ -17,6 +17,8 @@ final class InvariantChecker {
     /** More than any history has. The fuzzer adds thousands, too many to look at after each task. */
     private static final int WATCHED_PARTITIONS_PER_TOPIC = 8;
 
+    final StoreInvariants store;
+
     private final SimCluster cluster;
     private final Map<PartitionId, LogInvariants> rules = new HashMap<>();
     private final List<LogInvariants> live = new ArrayList<>();
@@ -26,6 +28,7 @@ final class InvariantChecker {
 
     InvariantChecker(SimCluster cluster) {
         this.cluster = cluster;
+        this.store = new StoreInvariants(cluster);
     }
 
     /**
@@ -44,6 +47,7 @@ final class InvariantChecker {
     void onCommit() {
         ClusterImage image = cluster.quorum.image();
         checkFeatureLevel(image);
+        store.onCommit(image);
         for (Topic topic : image.topics()) {
             if (topic.name().equals(SimSingleReplicaTopic.TOPIC)) {
                 continue; // It loses committed records, and checks its own invariants.
@@ -81,5 +85,6 @@ final class InvariantChecker {
         for (LogInvariants each : live) {
             each.afterTask(broker);
         }
+        store.afterTask(broker);
     }
 }

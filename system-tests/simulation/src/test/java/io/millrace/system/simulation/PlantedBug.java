@@ -46,7 +46,9 @@ enum PlantedBug {
     ACKNOWLEDGING_BEFORE_THE_FSYNC("replication/FlushScheduler", "settings.syncsBeforeAcknowledging() ||", ""),
     LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/isr/IsrState", "highWatermark >= epochStartOffset", "true"),
     EARLY_TOMBSTONE_REMOVAL(
-            "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
+            "replication/LeaderCleaning",
+            "lowest(cleanedWithStore, Report::cleanedOffset, id -> true)",
+            "cleanedWithStore"),
     KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/FollowerProgress", "mustStartOver || ", ""),
     REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
     SERVING_UNCOMMITTED_RECORDS_AT_A_FOLLOWER(
@@ -55,13 +57,30 @@ enum PlantedBug {
     SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false"),
     REPEATING_A_FORWARDED_WRITE_WITHOUT_A_SEQUENCE("core/routing/LeaderRouter", " && write.isIdempotent()", ""),
     TAKING_NO_ANSWER_FOR_NOT_WRITTEN("core/call/ErrorKind", "kind == UNKNOWN || ", ""),
-    FORWARDING_A_PARTITIONS_WRITES_SIDE_BY_SIDE("core/routing/PartitionWriteQueue", "isSendingAlone = true;", "");
+    FORWARDING_A_PARTITIONS_WRITES_SIDE_BY_SIDE("core/routing/PartitionWriteQueue", "isSendingAlone = true;", ""),
+    COUNTING_UPLOADED_BYTES_IN_BOTH_TIERS(
+            "replication/tiering/TieredRetention",
+            "remote.segmentsFrom(localBase)",
+            "remote.segmentsFrom(Long.MAX_VALUE)"),
+    LISTING_AN_UPLOAD_THAT_NEVER_LANDED("remote/RemoteStorage", "stats.uploadErrors().increment(); throw e;", ""),
+    DELETING_LOCAL_SEGMENTS_BEFORE_THEIR_UPLOAD_COMMITS(
+            "replication/tiering/LeaderTiering",
+            "Math.min(deletableOffset(), log.highWatermark())",
+            "log.highWatermark()"),
+    SWEEPING_AN_UPLOAD_THAT_MAY_STILL_COMMIT("remote/SegmentName", " || log.mayAdd(sequence, endOffset)", ""),
+    SWEEPING_THE_SEGMENTS_OF_A_CUT("core/backup/OrphanSearch", "&& !inCuts.mightContain(name.nonce() ^ salt)", ""),
+    CUTTING_WHILE_TRANSACTIONS_COMMIT(
+            "core/transactions/CommitHold", "if (isCommitting.getAsBoolean()) {", "if (false) {"),
+    REMOVING_A_TOMBSTONE_THAT_THE_BACKUP_NEEDS(
+            "replication/LeaderCleaning", "Math.min(cleanedOffset, tiering.cleanedOffset())", "cleanedOffset");
 
     private static final Map<String, String> MODULES = Map.of(
             "core",
             "broker-server/core",
             "replication",
             "replication",
+            "remote",
+            "remote-storage",
             "metadata",
             "metadata-raft",
             "storage",

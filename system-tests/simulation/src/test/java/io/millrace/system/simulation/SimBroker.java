@@ -7,6 +7,9 @@ import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.VoterSet;
+import io.millrace.remote.store.ObjectStore;
+import io.millrace.remote.store.ObjectStores;
+import io.millrace.remote.store.StoreUrl;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.directory.LogStore;
@@ -21,7 +24,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -32,8 +37,9 @@ final class SimBroker {
 
     static final long SCRUB_INTERVAL_MS = 8000;
 
-    static final List<NodeConfig> CONFIGS =
-            IntStream.rangeClosed(1, 4).mapToObj(SimBroker::configOf).toList();
+    static final List<NodeConfig> CONFIGS = configsWith(Map.of());
+    static final List<NodeConfig> TIERING_CONFIGS = configsWith(storeSettings(false));
+    static final List<NodeConfig> BACKUP_CONFIGS = configsWith(storeSettings(true));
 
     private static final int MAX_OPEN_SEGMENTS = 3;
     private static final long CONTROLLED_SHUTDOWN_TIMEOUT_MS = 4000;
@@ -43,6 +49,7 @@ final class SimBroker {
     private final Timeline time;
     private final SimNetwork network;
     private final NodeConfig config;
+    private final Function<StoreUrl, ObjectStore> stores;
     private final Consumer<SimBroker> check;
     private SimDisks disks;
     private long clockSkewMs;
@@ -51,17 +58,39 @@ final class SimBroker {
     private BrokerServer core;
 
     /** {@code check} runs after every task of the broker's process. */
-    SimBroker(int id, Timeline time, SimNetwork network, Consumer<SimBroker> check) {
+    SimBroker(
+            NodeConfig config,
+            Timeline time,
+            SimNetwork network,
+            Function<StoreUrl, ObjectStore> stores,
+            Consumer<SimBroker> check) {
         this.check = check;
-        this.id = id;
+        this.id = config.nodeId();
+        this.stores = stores;
         this.time = time;
         this.network = network;
         this.oldRelease = new SimOldRelease(time);
-        this.config = CONFIGS.get(id - 1);
+        this.config = config;
         replaceDisk();
     }
 
-    private static NodeConfig configOf(int id) {
+    private static List<NodeConfig> configsWith(Map<String, String> more) {
+        return IntStream.rangeClosed(1, 4).mapToObj(id -> configOf(id, more)).toList();
+    }
+
+    private static Map<String, String> storeSettings(boolean backsUp) {
+        return Map.of(
+                "remote.log.storage.system.enable", "true",
+                "remote.storage.url", SimObjectStore.URL,
+                "remote.storage.sweep.interval.ms", "1500",
+                "remote.storage.cache.bytes", "30000",
+                "log.retention.check.interval.ms", "300",
+                "backup.enable", Boolean.toString(backsUp),
+                "backup.interval.ms", "500",
+                "backup.retention.ms", "4000");
+    }
+
+    private static NodeConfig configOf(int id, Map<String, String> more) {
         var settings = new HashMap<>(Map.of(
                 "node.id",
                 Integer.toString(id),
@@ -100,6 +129,7 @@ final class SimBroker {
                 "1000"));
         settings.putAll(Map.of(
                 "group.consumer.min.session.timeout.ms", "1000", "group.consumer.min.heartbeat.interval.ms", "100"));
+        settings.putAll(more);
         return NodeConfig.of(settings);
     }
 
@@ -178,6 +208,17 @@ final class SimBroker {
                 started,
                 started.ioPool(),
                 (directory, kind) -> started.ioPool(),
+                new ObjectStores() {
+                    @Override
+                    public ObjectStore open(StoreUrl url) {
+                        return stores.apply(url);
+                    }
+
+                    @Override
+                    public Executor poolFor(StoreWork work) {
+                        return started.ioPool();
+                    }
+                },
                 new ThreadStats(List.of(), () -> 0),
                 disks.disk,
                 Map.of(),

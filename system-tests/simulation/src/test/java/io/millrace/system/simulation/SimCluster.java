@@ -7,6 +7,7 @@ import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.BalancerSettings;
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.features.FinalizedFeatures;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -41,6 +43,7 @@ final class SimCluster {
     final SimNetwork network;
     final SimQuorum quorum;
     final List<SimBroker> brokers;
+    final SimObjectStore store;
     final InvariantChecker invariants = new InvariantChecker(this);
 
     /** Makes the producers write enough for a throttle to matter: about 33 kB a second each. */
@@ -50,6 +53,9 @@ final class SimCluster {
     private final Map<PartitionId, ObservedLog> observedLogs = new HashMap<>();
     private final List<SimPlainProducer> plainProducers = new ArrayList<>();
     private final List<SimProducer> producers = new ArrayList<>();
+    /** The store of another cluster, which this one restores from. */
+    private SimObjectStore source;
+
     /** The broker that has lost data and has not copied it back yet. */
     private SimBroker brokerWithDataLoss;
 
@@ -59,12 +65,16 @@ final class SimCluster {
     }
 
     SimCluster(long seed, boolean syncs, FinalizedFeatures features) {
-        this(seed, syncs, 3, DEFAULT_BALANCING, features);
+        this(seed, syncs, features, SimBroker.CONFIGS);
+    }
+
+    SimCluster(long seed, boolean syncs, FinalizedFeatures features, List<NodeConfig> configs) {
+        this(seed, syncs, configs.subList(0, 3), DEFAULT_BALANCING, features);
         addClients();
     }
 
     private SimCluster(
-            long seed, boolean syncs, int brokerCount, BalanceSettings balancing, FinalizedFeatures features) {
+            long seed, boolean syncs, List<NodeConfig> configs, BalanceSettings balancing, FinalizedFeatures features) {
         this.syncs = syncs;
         time = new Timeline(seed);
         network = new SimNetwork(time);
@@ -73,8 +83,15 @@ final class SimCluster {
                 network,
                 new ControllerSettings(
                         ID, 101, SESSION_TIMEOUT_MS, false, Map.of(), image -> balancing, List.of(), features));
-        brokers = IntStream.rangeClosed(1, brokerCount)
-                .mapToObj(id -> new SimBroker(id, time, network, invariants::afterTask))
+        store = new SimObjectStore(time);
+        store.onDeleted(invariants.store::onDeleted);
+        brokers = configs.stream()
+                .map(config -> new SimBroker(
+                        config,
+                        time,
+                        network,
+                        url -> url.toString().equals(SimObjectStore.URL) ? store : source,
+                        invariants::afterTask))
                 .toList();
         quorum.onCommit(invariants::onCommit);
         brokers.forEach(SimBroker::start);
@@ -91,7 +108,15 @@ final class SimCluster {
     }
 
     static SimCluster withoutClients(long seed, FinalizedFeatures features) {
-        return new SimCluster(seed, false, 3, DEFAULT_BALANCING, features);
+        return new SimCluster(seed, false, SimBroker.CONFIGS.subList(0, 3), DEFAULT_BALANCING, features);
+    }
+
+    /** Without clients, and with these objects at {@link SimObjectStore#SOURCE_URL}. */
+    static SimCluster restoringFrom(long seed, NavigableMap<String, byte[]> objects) {
+        var cluster = new SimCluster(
+                seed, false, SimBroker.TIERING_CONFIGS.subList(0, 3), DEFAULT_BALANCING, FinalizedFeatures.NEWEST);
+        cluster.source = SimObjectStore.readOnly(cluster.time, objects);
+        return cluster;
     }
 
     private void addClients() {
@@ -107,7 +132,11 @@ final class SimCluster {
     }
 
     static SimCluster withSpare(long seed, boolean syncs, FinalizedFeatures features) {
-        var cluster = new SimCluster(seed, syncs, 4, FAST_BALANCING, features);
+        return withSpare(seed, syncs, features, SimBroker.CONFIGS);
+    }
+
+    static SimCluster withSpare(long seed, boolean syncs, FinalizedFeatures features, List<NodeConfig> configs) {
+        var cluster = new SimCluster(seed, syncs, configs, FAST_BALANCING, features);
         cluster.addClients();
         return cluster;
     }
@@ -210,7 +239,15 @@ final class SimCluster {
         }
     }
 
+    void setStores(SimObjectStore.Condition condition) {
+        store.setCondition(condition);
+        if (source != null) {
+            source.setCondition(condition);
+        }
+    }
+
     void heal() {
+        setStores(SimObjectStore.Condition.UP);
         network.restoreLinks();
         quorum.elect();
         brokers.forEach(SimBroker::heal);

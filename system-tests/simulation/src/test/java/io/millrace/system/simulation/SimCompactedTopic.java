@@ -1,5 +1,7 @@
 package io.millrace.system.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.core.BrokerServer;
 import io.millrace.core.fetch.OffsetQuery;
 import io.millrace.metadata.image.PartitionId;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 
 /** Sets and deletes a few keys in a compacted topic, one write at a time, and now and then deletes its oldest records. */
 final class SimCompactedTopic implements Workload {
@@ -120,6 +123,43 @@ final class SimCompactedTopic implements Workload {
         time.runUntil(
                 "compacted replicas",
                 () -> cluster.replicasOf(TOPIC, 0).stream().allMatch(this::holdsOnlyTheLatest));
+    }
+
+    @Override
+    public List<String> restoredTopics() {
+        return List.of(TOPIC);
+    }
+
+    /** The restored table is the one that the writes between its start and its end make. */
+    @Override
+    public void verifyRestored(SimCluster restored) {
+        Topic topic = restored.quorum.image().topic(TOPIC);
+        restored.time.runUntil(
+                "a leader",
+                () -> restored.quorum.image().topic(TOPIC).partition(0).hasLeader());
+        SimBroker leader = restored.broker(
+                restored.quorum.image().topic(TOPIC).partition(0).leader());
+        PartitionLog log = leader.log(NAME, topic.id());
+        var shown = new ArrayList<Long>();
+        for (RecordBatch batch : RecordBatches.in(ByteBuffer.wrap(leader.storedBytes(TOPIC, 0)))) {
+            if (batch.recordCount() > 0 && batch.baseOffset() >= log.startOffset()) {
+                shown.add(batch.baseOffset());
+            }
+        }
+        assertThat(tableOf(shown))
+                .isEqualTo(tableOf(LongStream.range(log.startOffset(), log.endOffset())
+                        .boxed()
+                        .toList()));
+    }
+
+    /** By key, the offset of its value. */
+    private Map<Byte, Long> tableOf(List<Long> offsets) {
+        var table = new TreeMap<Byte, Long>();
+        for (long offset : offsets) {
+            Write write = written.get((int) offset);
+            table.compute(write.key(), (key, old) -> write.isTombstone() ? null : offset);
+        }
+        return table;
     }
 
     private boolean holdsOnlyTheLatest(SimBroker broker) {

@@ -54,13 +54,17 @@ final class SimTransactionalProducer implements Workload {
      * KIP-890.
      */
     SimTransactionalProducer(SimCluster cluster, String name, boolean bumpsEpoch) {
+        this(cluster, name, bumpsEpoch, Map.of());
+    }
+
+    SimTransactionalProducer(SimCluster cluster, String name, boolean bumpsEpoch, Map<String, String> configs) {
         this.cluster = cluster;
         this.time = cluster.time;
         this.calls = new SimCalls(cluster);
         this.name = name;
         this.bumpsEpoch = bumpsEpoch;
         this.source = new TopicPartition(name, 0);
-        cluster.createTopic(name, List.of(List.of(3, 1, 2), List.of(2, 3, 1)), Map.of());
+        cluster.createTopic(name, List.of(List.of(3, 1, 2), List.of(2, 3, 1)), configs);
         reinitialize();
         var unused = reader(0);
     }
@@ -82,6 +86,27 @@ final class SimTransactionalProducer implements Workload {
             SimCommittedReader fresh = reader(partition);
             time.runUntil("the end of every transaction", fresh::isAtTheEnd);
             assertThat(fresh.count()).isEqualTo(count);
+        }
+    }
+
+    @Override
+    public List<String> restoredTopics() {
+        return List.of(name);
+    }
+
+    /** Each transaction is in both partitions and in the group's offset, or in none of them. */
+    @Override
+    public void verifyRestored(SimCluster restored) {
+        var restoredCalls = new SimCalls(restored);
+        long count = Math.max(
+                0, restoredCalls.await(restoredCalls.committed(name, source)).value());
+        for (int partition = 0; partition < PARTITIONS; partition++) {
+            var reader = new SimCommittedReader(
+                    restored, restoredCalls, restored.quorum.image().topic(name), partition, () -> mayBeCommitted);
+            restored.time.runUntil("the end of every restored transaction", reader::isAtTheEnd);
+            assertThat(reader.count())
+                    .as("the transactions in partition %d", partition)
+                    .isEqualTo(count);
         }
     }
 

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,23 @@ public final class OffsetRules {
             MemberIdentity committer,
             ProducerIdentity producer,
             Map<TopicPartition, OffsetCommit> commits) {
+        return commit(
+                groupId,
+                producer,
+                commits,
+                accepted -> checkCommitter(groupId, committer, !producer.equals(ProducerIdentity.NONE), accepted));
+    }
+
+    /** For the offsets of topics that are being restored, which no member of the group can be reading yet. */
+    public Outcome<Map<TopicPartition, ErrorCode>> restore(String groupId, Map<TopicPartition, OffsetCommit> commits) {
+        return commit(groupId, ProducerIdentity.NONE, commits, accepted -> Done.OK);
+    }
+
+    private Outcome<Map<TopicPartition, ErrorCode>> commit(
+            String groupId,
+            ProducerIdentity producer,
+            Map<TopicPartition, OffsetCommit> commits,
+            Function<List<CommittedOffset>, Outcome<Done>> checkAllowed) {
         var refused = new HashMap<TopicPartition, ErrorCode>();
         var accepted = new ArrayList<CommittedOffset>(commits.size());
         commits.forEach((name, commit) -> {
@@ -66,7 +84,8 @@ public final class OffsetRules {
                 refused.put(name, offset.error());
             }
         });
-        return checkCommitter(groupId, committer, !producer.equals(ProducerIdentity.NONE), accepted)
+        return checkAllowed
+                .apply(accepted)
                 .flatMap(allowed -> checkSize(groupId, accepted))
                 .flatMap(fits -> log.memory()
                         .checkGrowth(

@@ -111,7 +111,8 @@ public final class RoutedRecords {
         Isolation isolation = RequestFields.isolation(request.getIsolation());
         return topics.find(call, TopicAction.DESCRIBE, request.getTopic(), request.getPartition())
                 .thenCompose(partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
-                .thenApply(found -> offsetResponse(valueOrThrow(found), !request.hasBoundary()));
+                .thenApply(found ->
+                        offsetResponse(valueOrThrow(found), request.hasTimestampMs() || request.hasMaxTimestamp()));
     }
 
     public CompletableFuture<InitProducerResponse> initProducer(CallContext call) {
@@ -129,6 +130,15 @@ public final class RoutedRecords {
         }
         if (request.getMaxTimestamp()) {
             return PartitionLeader.MAX_TIMESTAMP;
+        }
+        if (request.hasTierBoundary()) {
+            return switch (request.getTierBoundary()) {
+                case TIER_BOUNDARY_EARLIEST_LOCAL -> PartitionLeader.EARLIEST_LOCAL;
+                case TIER_BOUNDARY_LATEST_TIERED -> PartitionLeader.LATEST_TIERED;
+                case TIER_BOUNDARY_EARLIEST_PENDING_UPLOAD -> PartitionLeader.EARLIEST_PENDING_UPLOAD;
+                case TIER_BOUNDARY_UNSPECIFIED, UNRECOGNIZED ->
+                    throw new RefusedException(ErrorCode.INVALID_REQUEST, "Unknown tier_boundary");
+            };
         }
         return switch (request.getBoundary()) {
             case BOUNDARY_EARLIEST -> PartitionLeader.EARLIEST;

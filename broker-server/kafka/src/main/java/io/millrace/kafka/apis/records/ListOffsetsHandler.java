@@ -27,18 +27,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> {
-    /** A query that a negative timestamp stands for. */
-    private record Special(int firstVersion, OffsetQuery query, boolean isAboutTieredStorage) {}
-
     private static final TimedOffset NO_OFFSET = new TimedOffset(-1, -1, -1);
-    private static final Map<Long, Special> SPECIALS = Map.of(
-            -1L, new Special(1, OffsetQuery.LATEST, false),
-            -2L, new Special(1, OffsetQuery.EARLIEST, false),
-            -3L, new Special(7, OffsetQuery.MAX_TIMESTAMP, false),
-            -4L, new Special(8, OffsetQuery.EARLIEST, false),
-            // Tiered storage offsets: there are none, but the lookup still checks that this broker leads the partition.
-            -5L, new Special(9, OffsetQuery.EARLIEST, true),
-            -6L, new Special(11, OffsetQuery.EARLIEST, true));
+
+    /** By special timestamp, the first version that has it. */
+    private static final Map<Long, Integer> FIRST_VERSIONS = Map.of(-1L, 1, -2L, 1, -3L, 7, -4L, 8, -5L, 9, -6L, 11);
 
     private final AuthorizedRecords records;
 
@@ -76,20 +68,16 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
 
     private CompletableFuture<Outcome<TimedOffset>> lookUp(
             Outcome<TopicOffsets> topic, ListOffsetsPartition wanted, Isolation isolation, RequestContext context) {
-        Special special = SPECIALS.get(wanted.timestamp());
         if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED
                 && wanted.timestamp() < 0
-                && (special == null || context.version() < special.firstVersion())) {
+                && context.version() < FIRST_VERSIONS.getOrDefault(wanted.timestamp(), Integer.MAX_VALUE)) {
             return KafkaErrors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
         }
         if (!topic.isOk()) {
             return CompletableFuture.completedFuture(topic.refusal());
         }
-        OffsetQuery query = special == null ? OffsetQuery.atOrAfter(wanted.timestamp()) : special.query();
-        return topic.value()
-                .lookup(wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation))
-                .thenApply(outcome ->
-                        outcome.map(found -> special != null && special.isAboutTieredStorage() ? NO_OFFSET : found));
+        OffsetQuery query = OffsetQuery.of(wanted.timestamp());
+        return topic.value().lookup(wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation));
     }
 
     private static ListOffsetsPartitionResponse result(Outcome<TimedOffset> outcome, RequestContext context) {
