@@ -22,7 +22,8 @@ record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
     }
 
     /** The identity that is stored in the directory, or else a fresh one, which is then stored there. */
-    static ClusterIdentity keptIn(Path directory, int nodes) throws IOException {
+    static ClusterIdentity keptIn(Path directory, List<Integer> clientPorts) throws IOException {
+        int nodes = clientPorts.size();
         Path file = Files.createDirectories(directory).resolve(FILE);
         if (!Files.exists(file)) {
             fresh(nodes).write(file);
@@ -32,8 +33,10 @@ record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
             throw new IllegalStateException(
                     directory + " holds a cluster of " + kept.controllerPorts.size() + " node(s), not " + nodes);
         }
-        // A sole voter may change its address, so it takes a free port each time.
-        return nodes == 1 ? new ClusterIdentity(kept.clusterId, FreePorts.next(1)) : kept;
+        // A sole voter may change its address, but then has to claim its object store again.
+        int port = kept.controllerPorts.get(0);
+        boolean moves = nodes == 1 && (!FreePorts.isFree(port) || clientPorts.contains(port));
+        return moves ? new ClusterIdentity(kept.clusterId, FreePorts.next(1)) : kept;
     }
 
     private static ClusterIdentity read(Path file) throws IOException {

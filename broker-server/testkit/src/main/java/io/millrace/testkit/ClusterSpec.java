@@ -36,7 +36,11 @@ public record ClusterSpec(
                             ClusterIdentity.fresh(nodes),
                             clientPorts)
                     : new ClusterLayout(
-                            keptDirectory, roles, settings, ClusterIdentity.keptIn(keptDirectory, nodes), clientPorts);
+                            keptDirectory,
+                            roles,
+                            settings,
+                            ClusterIdentity.keptIn(keptDirectory, clientPorts),
+                            clientPorts);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot prepare the cluster's directory: " + e, e);
         }

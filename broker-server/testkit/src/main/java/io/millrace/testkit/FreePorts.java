@@ -55,7 +55,7 @@ public final class FreePorts {
         throw new IllegalStateException("Other JVMs have claimed all ports from " + FIRST + " to " + END);
     }
 
-    private static boolean isFree(int port) {
+    static boolean isFree(int port) {
         try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
             return socket.isBound();
         } catch (IOException taken) {

@@ -152,8 +152,11 @@ record DevCluster(Path directory, String clusterId, DevAddresses addresses, List
             throw new IOException(directory.resolve(FILE) + " is damaged");
         }
         List<Integer> kept = Stream.of(ports.split(",")).map(Integer::valueOf).toList();
-        // A single voter may change its address, so it takes a free port on each run.
-        List<Integer> usable = kept.size() == 1 ? freePorts(1, addresses) : kept;
+        // A single voter may change its address, but then has to claim its object store again.
+        boolean moves = kept.size() == 1
+                && (!isFree(kept.get(0))
+                        || kept.get(0) == addresses.firstBound().port());
+        List<Integer> usable = moves ? freePorts(1, addresses) : kept;
         return new DevCluster(directory, stored.getProperty("cluster.id", ""), addresses, usable);
     }
 

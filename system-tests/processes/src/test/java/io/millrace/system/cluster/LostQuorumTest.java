@@ -19,12 +19,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Voter 1 survives with outdated metadata. Voters 2 and 3 are lost, and brokers 4 and 5 keep their disks. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
@@ -42,13 +45,20 @@ class LostQuorumTest {
 
     @BeforeEach
     void loseTheQuorum() throws Exception {
-        cluster = TestCluster.withRoles(
-                        List.of(CONTROLLER, CONTROLLER, CONTROLLER, BROKER, BROKER), Map.of("min.insync.replicas", "1"))
+        var settings = Map.of(
+                "min.insync.replicas", "1",
+                "remote.log.storage.system.enable", "true",
+                "remote.storage.url", "file://" + directory.resolve("store"),
+                "log.retention.check.interval.ms", "100");
+        cluster = TestCluster.withRoles(List.of(CONTROLLER, CONTROLLER, CONTROLLER, BROKER, BROKER), settings)
                 .start();
         layout = cluster.layout();
         try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(List.of(4, 5)));
             clients.write("t", 0, List.of("known"));
+            clients.createTopic(
+                    "tiered", Map.of("remote.storage.enable", "true", "local.retention.ms", "1"), List.of(List.of(5)));
+            writeToTheStore(clients, 0);
             await().atMost(StockClients.TIMEOUT).until(() -> {
                 var quorum = clients.admin.describeMetadataQuorum().quorumInfo().get();
                 return quorum.voters().stream().allMatch(voter -> voter.logEndOffset() >= quorum.highWatermark());
@@ -59,6 +69,8 @@ class LostQuorumTest {
             clients.write("t", 0, List.of("only on 5"));
             clients.createTopic("late", Map.of(), List.of(List.of(5)));
             clients.write("late", 0, List.of("unknown"));
+            writeToTheStore(clients, 1);
+            writeToTheStore(clients, 2);
         }
         List.of(5, 2, 3).forEach(cluster::stop);
         for (int lost : List.of(2, 3)) {
@@ -72,10 +84,14 @@ class LostQuorumTest {
         cluster.close();
     }
 
-    @Test
-    void theNewQuorumLosesNoRecordThatItsMetadataDoesNotKnowOf() throws Exception {
-        assertThat(recoverQuorum("").out()).contains("1 topic(s)", "is missing", "Nothing was changed");
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theNewQuorumLosesNoRecordThatItsMetadataDoesNotKnowOf(boolean commandCrashes) throws Exception {
+        assertThat(recoverQuorum("").out()).contains("2 topic(s)", "is missing", "Nothing was changed");
         assertThat(recoverQuorum("--execute").out()).contains("only voter of a new quorum");
+        if (commandCrashes) {
+            undoTheRenames();
+        }
 
         start(1, VoterChoice.NONE);
         start(4, VoterChoice.CONFIGURED).ready().join();
@@ -91,6 +107,13 @@ class LostQuorumTest {
         start(5, VoterChoice.CONFIGURED).ready().join();
         expectRecords("new", "known", "only on 5", "new");
         await().atMost(StockClients.TIMEOUT).until(() -> !strays().isEmpty());
+        try (var scripts = new Scripts(directory);
+                var clients = new StockClients(layout.bootstrapServers())) {
+            scripts.start("millrace", "store claim --bootstrap-server", layout.bootstrapServers())
+                    .exits(0);
+            writeToTheStore(clients, 3);
+            assertThat(clients.read("tiered", 0)).containsExactly("0", "1", "2", "3");
+        }
 
         stopNodes();
         List.of(1, 4, 5).forEach(id -> start(id, VoterChoice.NONE));
@@ -99,6 +122,24 @@ class LostQuorumTest {
             assertThat(stray.getFileName().toString()).startsWith("late-0");
             assertThat(stray).isDirectoryContaining("glob:**.log");
         });
+    }
+
+    /** Returns once the record is only in the store. */
+    private static void writeToTheStore(StockClients clients, int offset) throws Exception {
+        clients.write("tiered", 0, List.of(Integer.toString(offset)));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> clients.offset(new TopicPartition("tiered", 0), OffsetSpec.earliestLocal()) > offset);
+    }
+
+    /** Leaves the directory as a crash does after {@code voter.properties} has named the new quorum. */
+    private void undoTheRenames() throws IOException {
+        try (var files = Files.list(layout.logDirectory(1).resolve("__cluster_metadata"))) {
+            for (Path log : files.filter(Files::isDirectory).toList()) {
+                String name = log.getFileName().toString();
+                String former = name.replace("before-recovery-", "");
+                Files.move(log, log.resolveSibling(former.equals(name) ? "recovered-" + name : former));
+            }
+        }
     }
 
     private Scripts.Run recoverQuorum(String options) throws IOException {

@@ -1,27 +1,21 @@
 package io.millrace.system.compatibility;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.ClusterSpec;
-import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.LocalCluster;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
-import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,15 +35,13 @@ class StoredDataTest {
     Path directory;
 
     static List<Path> archives() throws IOException {
-        try (Stream<Path> files = Files.list(ARCHIVES)) {
-            return files.sorted().toList();
-        }
+        return DataArchive.allIn(ARCHIVES);
     }
 
     @ParameterizedTest
     @MethodSource("archives")
     void eachStoredFormatOpensWithAllItsDataAndTakesWrites(Path archive) throws Exception {
-        unpack(archive);
+        DataArchive.unpack(archive, directory);
 
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
@@ -78,7 +70,7 @@ class StoredDataTest {
             data.write();
         }
         if (System.getProperty("keepFormat") != null) {
-            pack(ARCHIVES.resolve("format-" + System.getProperty("keepFormat") + ".zip"));
+            DataArchive.pack(directory, ARCHIVES.resolve("format-" + System.getProperty("keepFormat") + ".zip"));
         }
 
         try (LocalCluster node = start();
@@ -99,7 +91,7 @@ class StoredDataTest {
                 "table-0/compaction.history"
             })
     void aNewerFormatIsRefusedByName(String name) throws Exception {
-        unpack(ARCHIVES.resolve("format-1.zip"));
+        DataArchive.unpack(ARCHIVES.resolve("format-1.zip"), directory);
         Path file = directory.resolve("data-1").resolve(name);
         byte[] newer = name.endsWith(".properties")
                 ? Files.readString(file)
@@ -135,33 +127,6 @@ class StoredDataTest {
         } catch (RuntimeException e) {
             node.close();
             throw e;
-        }
-    }
-
-    private void unpack(Path archive) throws IOException {
-        try (var zip = new ZipInputStream(Files.newInputStream(archive))) {
-            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                Path file = directory.resolve(entry.getName());
-                Files.createDirectories(file.getParent());
-                Files.copy(zip, file);
-            }
-        }
-        // The port that the node had then may be taken now.
-        Path ports = directory.resolve("embedded.properties");
-        Files.writeString(ports, Files.readString(ports).replaceFirst("ports=\\d+", "ports=" + FreePorts.next()));
-    }
-
-    private void pack(Path archive) throws IOException {
-        try (var zip = new ZipOutputStream(Files.newOutputStream(archive, StandardOpenOption.CREATE_NEW));
-                Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.filter(Files::isRegularFile)
-                    .filter(each ->
-                            !each.endsWith("reserve") && !each.toString().endsWith(".lock"))
-                    .sorted()
-                    .toList()) {
-                zip.putNextEntry(new ZipEntry(directory.relativize(file).toString()));
-                Files.copy(file, zip);
-            }
         }
     }
 }

@@ -50,12 +50,15 @@ final class Dashboard {
     }
 
     /**
-     * The series of a broker that has a follower, a client, an error and a lagging group, with the labels that Prometheus
+     * The series of a broker that has a follower, a client, an error, a lagging group and a store, with the labels that Prometheus
      * adds.
      */
-    static Map<String, Double> scrapeWorkingCluster() throws Exception {
-        try (var cluster = TestCluster.of(2, Map.of("offsets.topic.num.partitions", "2"))
-                        .start();
+    static Map<String, Double> scrapeWorkingCluster(Path directory) throws Exception {
+        var settings = Map.of(
+                "offsets.topic.num.partitions", "2",
+                "remote.log.storage.system.enable", "true",
+                "remote.storage.url", "file://" + directory.resolve("store"));
+        try (var cluster = TestCluster.of(2, settings).start();
                 var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(List.of(1, 2)));
             clients.write("t", 0, List.of("unread"));

@@ -2,12 +2,14 @@ package io.millrace.system.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class DashboardTest {
     private static final Pattern METRIC = Pattern.compile("millrace_\\w+");
@@ -15,9 +17,9 @@ class DashboardTest {
     private static final Pattern GROUPING_OR_LEGEND = Pattern.compile("(?<=by \\()[^)]+|(?<=\\{\\{)\\w+");
 
     @Test
-    void everyMetricAndLabelThatAQueryNamesIsInALiveScrape() throws Exception {
+    void everyMetricAndLabelThatAQueryNamesIsInALiveScrape(@TempDir Path directory) throws Exception {
         var labelsByMetric = new HashMap<String, List<String>>();
-        Dashboard.scrapeWorkingCluster()
+        Dashboard.scrapeWorkingCluster(directory)
                 .keySet()
                 .forEach(series ->
                         labelsByMetric.put(series.substring(0, series.indexOf('{')), all(LABEL_IN_SELECTOR, series)));

@@ -16,7 +16,7 @@ class DashboardWithPromtool extends ScriptFixture {
     void everyQueryGivesDataFromALiveScrape() throws Exception {
         var input = new ArrayList<Map<String, String>>();
         // Each series grows from 0 by its scraped value every minute, so that counters have a rate.
-        Dashboard.scrapeWorkingCluster().forEach((series, value) -> {
+        Dashboard.scrapeWorkingCluster(directory).forEach((series, value) -> {
             if (Double.isFinite(value)) {
                 input.add(Map.of("series", series, "values", String.format(Locale.ROOT, "0+%fx10", value)));
             }

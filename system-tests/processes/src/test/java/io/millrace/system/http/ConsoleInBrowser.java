@@ -9,6 +9,7 @@ import io.millrace.system.cluster.StockClients;
 import io.millrace.system.cluster.StockGroupMember;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -141,6 +143,37 @@ class ConsoleInBrowser {
             browser.awaitText("deleted and created again", "reborn");
             assertThat(browser.text()).doesNotContain("flood", "zero-", "Skipped");
             browser.screenshot("recreated");
+        }
+    }
+
+    @Test
+    void itShowsTheObjectStoreAndTheRecordsInIt() throws Exception {
+        Path store = directory.resolve("store");
+        var settings = Map.of(
+                "remote.log.storage.system.enable", "true",
+                "remote.storage.url", "file://" + store,
+                "backup.enable", "true",
+                "log.retention.check.interval.ms", "100");
+        try (var cluster = TestCluster.of(1, settings).start();
+                var clients = new StockClients(cluster.bootstrapServers())) {
+            clients.createTopic(
+                    "t", Map.of("remote.storage.enable", "true", "local.retention.ms", "1"), List.of(List.of(1)));
+            clients.write("t", 0, List.of("uploaded"));
+            await().atMost(StockClients.TIMEOUT)
+                    .until(() -> clients.offset(new TopicPartition("t", 0), OffsetSpec.earliestLocal()) == 1);
+
+            browser.open("http://" + cluster.address(1) + "/#/topic?topic=t");
+            browser.awaitText("Offsets 1", "In the object store");
+            browser.follow("Browse records");
+            browser.awaitText("uploaded");
+            browser.follow("Overview");
+            browser.awaitText("Healthy", "Object store", "Working", "Latest backup");
+
+            Files.move(store, directory.resolve("unmounted"));
+            clients.write("t", 0, List.of("on disk"));
+            browser.awaitText("cannot write to the object store", "Failing", "does not exist");
+            browser.screenshot("store");
+            assertThat(browser.consoleErrors()).isEmpty();
         }
     }
 

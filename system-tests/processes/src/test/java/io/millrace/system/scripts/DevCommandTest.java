@@ -1,6 +1,7 @@
 package io.millrace.system.scripts;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts.Run;
@@ -9,8 +10,11 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -49,6 +53,38 @@ class DevCommandTest extends ScriptFixture {
                         .exits(0)
                         .out())
                 .isEqualTo("kept\n");
+    }
+
+    @Test
+    void aDirectoryServesAsItsObjectStoreFromRunToRun() throws Exception {
+        var written = new ArrayList<String>();
+        for (String value : List.of("first run", "second run")) {
+            int port = FreePorts.next();
+            Run dev = scripts.start(
+                            "millrace",
+                            "dev --override remote.log.storage.system.enable=true",
+                            "--override remote.storage.url=file://" + directory.resolve("store"),
+                            "--override log.retention.check.interval.ms=100 --port",
+                            port,
+                            "--data-dir",
+                            data)
+                    .awaitOutput("is ready");
+            try (var clients = new StockClients("localhost:" + port)) {
+                if (written.isEmpty()) {
+                    clients.createTopic(
+                            "t",
+                            Map.of("remote.storage.enable", "true", "local.retention.ms", "1"),
+                            List.of(List.of(1)));
+                }
+                clients.write("t", 0, List.of(value));
+                written.add(value);
+                await().atMost(StockClients.TIMEOUT)
+                        .until(() -> clients.offset(new TopicPartition("t", 0), OffsetSpec.earliestLocal())
+                                == written.size());
+                assertThat(clients.read("t", 0)).isEqualTo(written);
+            }
+            dev.terminate().exits(0);
+        }
     }
 
     @Test

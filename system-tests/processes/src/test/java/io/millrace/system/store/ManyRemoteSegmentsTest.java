@@ -73,12 +73,7 @@ class ManyRemoteSegmentsTest {
             var partition = new TopicPartition("t", index);
             await().atMost(Duration.ofMinutes(5))
                     .pollDelay(Duration.ZERO)
-                    .until(() -> clients.admin
-                                    .listOffsets(Map.of(partition, OffsetSpec.earliestLocal()))
-                                    .partitionResult(partition)
-                                    .get()
-                                    .offset()
-                            == endOffset);
+                    .until(() -> clients.offset(partition, OffsetSpec.earliestLocal()) == endOffset);
         }
     }
 }
