@@ -39,7 +39,7 @@ class UsageErrorsTest {
     @ParameterizedTest
     @MethodSource("commandsThatReachBrokers")
     void everyToolAnswersZooKeeperWithItsScriptRewritten(String command) {
-        String typed = command.matches("(balance|broker|doctor|support-bundle|top|upgrade)( .*)?")
+        String typed = command.matches("(backup|balance|broker|doctor|restore|store|support-bundle|top|upgrade)( .*)?")
                 ? "millrace " + command + " "
                 : "kafka-" + (command + " ").replaceFirst(" ", ".sh ");
         assertThat(hint(command + " --zookeeper zk:2181")).endsWith(": " + typed + "--bootstrap-server zk:9092");
