@@ -45,6 +45,7 @@ final class LoadingCache<K, V> {
     }
 
     private final long maxBytes;
+    private final long maxFinishedBytes;
     private final LongSupplier clockMs;
     private final UnaryOperator<V> share;
     private final Consumer<V> release;
@@ -53,14 +54,18 @@ final class LoadingCache<K, V> {
     // Each is in order of time.
     private final Map<K, Entry<V>> unused = new LinkedHashMap<>();
     private final Map<K, Entry<V>> used = new LinkedHashMap<>();
+    private final Map<K, Entry<V>> finished = new LinkedHashMap<>();
     private final Map<K, Entry<V>> failed = new LinkedHashMap<>();
 
     private long totalBytes;
     private long usedBytes;
+    private long finishedBytes;
 
     /** {@code share} gives a reader a value that stays valid after {@code release} has been given the cache's own. */
-    LoadingCache(long maxBytes, LongSupplier clockMs, UnaryOperator<V> share, Consumer<V> release) {
+    LoadingCache(
+            long maxBytes, long maxFinishedBytes, LongSupplier clockMs, UnaryOperator<V> share, Consumer<V> release) {
         this.maxBytes = maxBytes;
+        this.maxFinishedBytes = maxFinishedBytes;
         this.clockMs = clockMs;
         this.share = share;
         this.release = release;
@@ -75,7 +80,9 @@ final class LoadingCache<K, V> {
         }
         Entry<V> entry = used.remove(key);
         if (entry == null) {
-            entry = unused.remove(key);
+            entry = finished.remove(key);
+            finishedBytes -= entry == null ? 0 : entry.bytes;
+            entry = entry == null ? unused.remove(key) : entry;
             if (entry == null) {
                 return null;
             }
@@ -97,18 +104,19 @@ final class LoadingCache<K, V> {
         var entry = new Entry<V>(bytes);
         synchronized (this) {
             expire();
-            for (Map<K, Entry<V>> entries : List.of(used, unused, loading, failed)) {
+            for (Map<K, Entry<V>> entries : List.of(used, finished, unused, loading, failed)) {
                 Entry<V> known = entries.get(key);
                 if (known != null) {
                     return known.done;
                 }
             }
-            long keptBytes = totalBytes - usedBytes;
+            long keptBytes = totalBytes - usedBytes - finishedBytes;
             boolean isAlone = keptBytes == 0 && !isReadAhead;
             if (!isAlone && keptBytes + bytes > (isReadAhead ? maxBytes / 2 : maxBytes)) {
                 return null;
             }
             totalBytes += bytes;
+            finishedBytes -= evictWhile(finished, oldest -> totalBytes > maxBytes);
             usedBytes -= evictWhile(used, oldest -> totalBytes > maxBytes);
             loading.put(key, entry);
         }
@@ -130,6 +138,18 @@ final class LoadingCache<K, V> {
         entry.done.complete(Done.DONE);
     }
 
+    /** Says that a reader has had all of a value. Few such values are kept, so that one pass over a log takes little memory. */
+    synchronized void markFinished(K key) {
+        Entry<V> entry = used.remove(key);
+        if (entry != null) {
+            usedBytes -= entry.bytes;
+            finishedBytes += entry.bytes;
+            finished.put(key, entry);
+            long keptBytes = totalBytes - finishedBytes + maxFinishedBytes;
+            finishedBytes -= evictWhile(finished, oldest -> totalBytes > keptBytes);
+        }
+    }
+
     synchronized long sizeBytes() {
         return totalBytes;
     }
@@ -138,6 +158,7 @@ final class LoadingCache<K, V> {
     synchronized void expire() {
         long nowMs = clockMs.getAsLong();
         usedBytes -= evictWhile(used, oldest -> nowMs - oldest.sinceMs >= IDLE_MS);
+        finishedBytes -= evictWhile(finished, oldest -> nowMs - oldest.sinceMs >= IDLE_MS);
         evictWhile(unused, oldest -> nowMs - oldest.sinceMs >= IDLE_MS);
         evictWhile(failed, oldest -> nowMs - oldest.sinceMs >= FAILURE_MS);
     }

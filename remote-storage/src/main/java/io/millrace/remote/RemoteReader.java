@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +29,9 @@ public final class RemoteReader {
     private static final Logger LOG = LoggerFactory.getLogger(RemoteReader.class);
     private static final int READ_AHEAD_BLOCKS = 4;
     private static final int INDEX_SHARE = 8;
+
+    /** For consumers that follow each other closely. */
+    private static final long MAX_FINISHED_BYTES = 64 << 20;
 
     /** An index takes about this many times its stored size on the heap, and a cache entry this much more. */
     private static final int INDEX_HEAP_FACTOR = 3;
@@ -50,8 +52,7 @@ public final class RemoteReader {
     private final LoadingCache<SegmentKey, RemoteIndex> indexes;
     private final LoadingCache<BlockKey, Lease> blocks;
 
-    /** Includes the blocks that the cache has dropped and responses still hold. */
-    private final AtomicLong allocatedBytes = new AtomicLong();
+    private final BlockBuffers buffers = new BlockBuffers();
 
     private volatile long nextWarningMs = Long.MIN_VALUE;
 
@@ -68,8 +69,9 @@ public final class RemoteReader {
         this.clockMs = clockMs;
         this.stats = stats;
         this.onFatal = onFatal;
-        this.indexes = new LoadingCache<>(cacheBytes / INDEX_SHARE, clockMs, index -> index, index -> {});
-        this.blocks = new LoadingCache<>(cacheBytes - cacheBytes / INDEX_SHARE, clockMs, Lease::share, Lease::close);
+        this.indexes = new LoadingCache<>(cacheBytes / INDEX_SHARE, 0, clockMs, index -> index, index -> {});
+        this.blocks = new LoadingCache<>(
+                cacheBytes - cacheBytes / INDEX_SHARE, MAX_FINISHED_BYTES, clockMs, Lease::share, Lease::close);
     }
 
     /**
@@ -105,13 +107,14 @@ public final class RemoteReader {
         if (index == null) {
             return null;
         }
-        int number = index.blockAt(offset);
-        Lease block = blocks.get(new BlockKey(key, index.blocks().get(number)));
+        var blockKey = new BlockKey(key, index.blocks().get(index.blockAt(offset)));
+        Lease block = blocks.get(blockKey);
         if (block == null) {
             return null;
         }
         Lease lease = narrow(block, offset, limitOffset, maxBytes, atLeastOneBatch);
         if (lease.nextOffset() == block.nextOffset()) {
+            blocks.markFinished(blockKey);
             readAhead(id, log, block.nextOffset());
         }
         return lease;
@@ -131,6 +134,7 @@ public final class RemoteReader {
     public void expire() {
         indexes.expire();
         blocks.expire();
+        buffers.freeSpare();
     }
 
     public long cachedBytes() {
@@ -196,18 +200,17 @@ public final class RemoteReader {
     }
 
     private @Nullable CompletableFuture<Done> loadBlock(BlockKey key, boolean isReadAhead) {
-        if (allocatedBytes.get() - blocks.sizeBytes() > cacheBytes) {
+        if (buffers.takenBytes() - blocks.sizeBytes() > cacheBytes) {
             return null;
         }
-        long bytes = (long) ENTRY_BYTES + key.block().sizeBytes();
+        long bytes = (long) ENTRY_BYTES + BlockBuffers.capacityFor(key.block().sizeBytes());
         return blocks.load(key, bytes, isReadAhead, () -> start(blocks, key, () -> fetch(key)));
     }
 
     private Lease fetch(BlockKey key) throws IOException {
         Block block = key.block();
-        ByteBuffer bytes = ByteBuffer.allocateDirect(block.sizeBytes());
-        allocatedBytes.addAndGet(block.sizeBytes());
-        try (Lease lease = Lease.owning(bytes, block.endOffset(), () -> allocatedBytes.addAndGet(-block.sizeBytes()))) {
+        ByteBuffer bytes = buffers.take(block.sizeBytes());
+        try (Lease lease = Lease.owning(bytes, block.endOffset(), () -> buffers.giveBack(bytes))) {
             objects.readBlocks(key.of().id(), key.of().segment(), List.of(block), bytes);
             stats.fetchedBytes().add(block.sizeBytes());
             return lease.share();

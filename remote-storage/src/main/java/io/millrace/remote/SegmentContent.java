@@ -4,17 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.records.RecordBatch;
 import io.millrace.remote.RemoteIndex.Block;
+import io.millrace.remote.store.ObjectStore;
 import io.millrace.storage.producer.TransactionIndex.Abort;
 import io.millrace.storage.read.LogSpan;
 import io.millrace.storage.read.LogSpan.BatchSource;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of a segment's object. It is first shown the batches' headers, from which it builds the index. The batches
@@ -23,6 +24,10 @@ import java.util.zip.CRC32C;
 public final class SegmentContent implements LogSpan.HeaderVisitor {
     /** A consumer's default {@code max.partition.fetch.bytes}. A larger batch is a block of its own. */
     static final int MAX_BLOCK_BYTES = 1 << 20;
+
+    /** Direct, so that a block goes from file to file without a copy on the heap. */
+    private static final ThreadLocal<ByteBuffer> SPARE_BUFFER =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(MAX_BLOCK_BYTES));
 
     private record BlockStart(BatchSource source, int position, long offset) {}
 
@@ -72,32 +77,29 @@ public final class SegmentContent implements LogSpan.HeaderVisitor {
                 blocks, aborts, lastEpoch, maxTimestamp < 0 ? newestMs : maxTimestamp, cleanedOffset, isProvisional);
     }
 
-    InputStream open(RemoteIndex index) {
-        return new InputStream() {
-            private ByteBuffer unsent = ByteBuffer.allocate(0);
+    ObjectStore.Chunks open(RemoteIndex index) {
+        return new ObjectStore.Chunks() {
+            private @Nullable ByteBuffer buffer;
             private int next;
 
             @Override
-            public int read() throws IOException {
-                return hasMore() ? Byte.toUnsignedInt(unsent.get()) : -1;
+            public @Nullable ByteBuffer next() throws IOException {
+                if (next >= blocks.size()) {
+                    return next++ == blocks.size() ? ByteBuffer.wrap(index.encode()) : null;
+                }
+                if (buffer == null) {
+                    buffer = SPARE_BUFFER.get();
+                    SPARE_BUFFER.remove();
+                }
+                return readBlock(next++, buffer);
             }
 
             @Override
-            public int read(byte[] target, int start, int length) throws IOException {
-                if (!hasMore()) {
-                    return -1;
+            public void close() {
+                if (buffer != null) {
+                    SPARE_BUFFER.set(buffer);
+                    buffer = null;
                 }
-                int count = Math.min(length, unsent.remaining());
-                unsent.get(target, start, count);
-                return count;
-            }
-
-            private boolean hasMore() throws IOException {
-                if (!unsent.hasRemaining() && next <= blocks.size()) {
-                    unsent = next == blocks.size() ? ByteBuffer.wrap(index.encode()) : readBlock(next, unsent);
-                    next++;
-                }
-                return unsent.hasRemaining();
             }
         };
     }
@@ -105,9 +107,8 @@ public final class SegmentContent implements LogSpan.HeaderVisitor {
     private ByteBuffer readBlock(int number, ByteBuffer spare) throws IOException {
         Block block = blocks.get(number);
         BlockStart start = starts.get(number);
-        ByteBuffer bytes = spare.capacity() >= block.sizeBytes()
-                ? spare.clear()
-                : ByteBuffer.allocate(Math.max(block.sizeBytes(), Math.min(MAX_BLOCK_BYTES, dataBytes)));
+        ByteBuffer bytes =
+                spare.capacity() >= block.sizeBytes() ? spare.clear() : ByteBuffer.allocate(block.sizeBytes());
         start.source().read(start.position(), bytes.limit(block.sizeBytes()));
         if (!block.isIntact(bytes.rewind())) {
             throw start.source().damaged(start.position(), block.damage());

@@ -51,7 +51,7 @@ final class NodeObjectStores implements ObjectStores, AutoCloseable {
         pools.forEach((work, pool) -> {
             int threads = switch (work) {
                 case UPLOAD -> config.get(RemoteSettings.COPIER_THREADS);
-                case READ -> config.get(RemoteSettings.READER_THREADS);
+                case READ -> RemoteSettings.readerThreads(config);
                 case RESTORE, MAINTENANCE -> OTHER_THREADS;
             };
             // The maximum may never be below the core size. With an unbounded queue, only the core size counts.

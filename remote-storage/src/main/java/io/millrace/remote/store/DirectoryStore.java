@@ -3,10 +3,7 @@ package io.millrace.remote.store;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileVisitResult;
@@ -25,8 +22,6 @@ import java.util.function.Consumer;
 public final class DirectoryStore implements ObjectStore {
     /** Ends the name of a file that is being written. A crash can leave one, which is listed so that it can be deleted. */
     public static final String PARTIAL = ".part";
-
-    private static final int COPY_BYTES = 256 << 10;
 
     private final Path root;
 
@@ -58,7 +53,7 @@ public final class DirectoryStore implements ObjectStore {
                 directory = directory.resolve(name);
                 makeDirectory(directory);
             }
-            write(partial, sizeBytes, source);
+            write(partial, source);
             Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
             sync(directory);
         } catch (IOException e) {
@@ -129,17 +124,17 @@ public final class DirectoryStore implements ObjectStore {
         }
     }
 
-    private static void write(Path file, long sizeBytes, Content content) throws IOException {
-        try (InputStream in = content.open();
+    private static void write(Path file, Content content) throws IOException {
+        try (Chunks chunks = content.open();
                 var out = FileChannel.open(
                         file,
                         StandardOpenOption.CREATE,
                         StandardOpenOption.WRITE,
                         StandardOpenOption.TRUNCATE_EXISTING)) {
-            OutputStream stream = Channels.newOutputStream(out);
-            var buffer = new byte[(int) Math.max(1, Math.min(COPY_BYTES, sizeBytes))];
-            for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-                stream.write(buffer, 0, count);
+            for (ByteBuffer chunk = chunks.next(); chunk != null; chunk = chunks.next()) {
+                while (chunk.hasRemaining()) {
+                    out.write(chunk);
+                }
             }
             out.force(false);
         }

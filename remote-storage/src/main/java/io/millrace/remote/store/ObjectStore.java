@@ -1,12 +1,12 @@
 package io.millrace.remote.store;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Named, immutable objects under one URL. Keys are relative to it, with slashes between their parts. Every method may
@@ -17,7 +17,17 @@ public interface ObjectStore extends AutoCloseable {
 
     /** An object's bytes, which may be read more than once. */
     interface Content {
-        InputStream open() throws IOException;
+        Chunks open();
+    }
+
+    /** One pass over an object's bytes. */
+    interface Chunks extends AutoCloseable {
+        /** Null after the last. A chunk is valid until the next call, or {@link #close}. */
+        @Nullable
+        ByteBuffer next() throws IOException;
+
+        @Override
+        default void close() {}
     }
 
     /** Makes the store ready for its first object. */
@@ -27,7 +37,7 @@ public interface ObjectStore extends AutoCloseable {
     void put(String key, long sizeBytes, Content content) throws IOException;
 
     default void put(String key, byte[] bytes) throws IOException {
-        put(key, bytes.length, () -> new ByteArrayInputStream(bytes));
+        put(key, bytes.length, () -> new ArrayDeque<>(List.of(ByteBuffer.wrap(bytes)))::poll);
     }
 
     /** Fills the target, which must have room. Throws a {@link StoreException} if the object is missing or ends before. */

@@ -45,7 +45,8 @@ public final class S3Store implements ObjectStore {
         try {
             client().putObject(
                             request -> request.bucket(bucket.name()).key(keyPrefix + key),
-                            RequestBody.fromContentProvider(source::open, sizeBytes, "application/octet-stream"));
+                            RequestBody.fromContentProvider(
+                                    () -> new ChunkStream(source.open()), sizeBytes, "application/octet-stream"));
         } catch (RuntimeException e) {
             throw source.failureOr(failed("write", key, e));
         }

@@ -1,7 +1,8 @@
 package io.millrace.remote.store;
 
+import io.millrace.remote.store.ObjectStore.Chunks;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -14,25 +15,14 @@ final class WatchedContent implements ObjectStore.Content {
         this.content = content;
     }
 
-    /** Never throws: the content is opened by the first read. */
     @Override
-    public InputStream open() {
-        return new InputStream() {
-            private @Nullable InputStream opened;
-
+    public Chunks open() {
+        Chunks chunks = content.open();
+        return new Chunks() {
             @Override
-            public int read() throws IOException {
-                var one = new byte[1];
-                return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
-            }
-
-            @Override
-            public int read(byte[] target, int start, int length) throws IOException {
+            public @Nullable ByteBuffer next() throws IOException {
                 try {
-                    if (opened == null) {
-                        opened = content.open();
-                    }
-                    return opened.read(target, start, length);
+                    return chunks.next();
                 } catch (IOException e) {
                     failure = e;
                     throw e;
@@ -40,10 +30,8 @@ final class WatchedContent implements ObjectStore.Content {
             }
 
             @Override
-            public void close() throws IOException {
-                if (opened != null) {
-                    opened.close();
-                }
+            public void close() {
+                chunks.close();
             }
         };
     }

@@ -155,6 +155,11 @@ public final class NodeConfig {
         return layers.file().isGiven(setting);
     }
 
+    /** Whether the file or a dynamic config has the setting. */
+    boolean isGiven(Setting<?> setting) {
+        return layers.merged().isGiven(setting);
+    }
+
     /** The topic defaults that the file sets. A controller's values apply to brokers whose files have none. */
     public Map<String, String> topicDefaultsInFile() {
         var given = new HashMap<String, String>();

@@ -72,8 +72,11 @@ public final class RemoteSettings {
             "How long a search by time waits for the store.");
     public static final Setting<Integer> COPIER_THREADS = DECLARED.addDynamic(
             "remote.log.manager.copier.thread.pool.size", intFrom(1), "10", "The uploads that run at once.");
-    public static final Setting<Integer> READER_THREADS = DECLARED.addDynamic(
-            "remote.log.reader.threads", intFrom(1), "10", "The reads from the store that run at once.");
+    private static final Setting<Integer> READER_THREADS = DECLARED.addDynamic(
+            "remote.log.reader.threads",
+            intFrom(1),
+            "10",
+            "The reads from the store that run at once. Unless it is set, those from a directory take at most half of the cores.");
     public static final Setting<Boolean> BACKUP_ENABLE = DECLARED.addDynamic(
             "backup.enable",
             BOOLEAN,
@@ -103,6 +106,17 @@ public final class RemoteSettings {
                 config.get(S3_ACCESS_KEY_ID),
                 config.get(S3_SECRET_ACCESS_KEY),
                 config.get(S3_INSTANCE_ROLE));
+    }
+
+    /** Reads from a directory mostly use the processor, and more of them than it can run would hold up the shards. */
+    public static int readerThreads(NodeConfig config) {
+        boolean isDirectory =
+                url(config).filter(StoreUrl.Directory.class::isInstance).isPresent();
+        return isDirectory && !config.isGiven(READER_THREADS)
+                ? Math.min(
+                        config.get(READER_THREADS),
+                        Math.max(1, Runtime.getRuntime().availableProcessors() / 2))
+                : config.get(READER_THREADS);
     }
 
     /** The cache is in direct memory, whose limit is the heap's size, and half of which is for clients. */

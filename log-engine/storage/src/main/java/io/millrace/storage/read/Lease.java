@@ -1,9 +1,7 @@
 package io.millrace.storage.read;
 
 import io.millrace.storage.io.FileStart;
-import io.millrace.storage.io.Unmapper;
 import java.nio.ByteBuffer;
-import java.nio.MappedByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -40,12 +38,9 @@ public final class Lease implements AutoCloseable {
         this.holders = holders;
     }
 
-    /** Takes over a buffer from {@link ByteBuffer#allocateDirect}, and frees it when the last lease on it is closed. */
-    public static Lease owning(ByteBuffer direct, long nextOffset, Runnable onFreed) {
-        return new Lease(direct.asReadOnlyBuffer(), nextOffset, () -> {
-            Unmapper.unmap((MappedByteBuffer) direct);
-            onFreed.run();
-        });
+    /** Batches in a buffer of their own, which is released when the last lease on it is closed. */
+    public static Lease owning(ByteBuffer buffer, long nextOffset, Runnable release) {
+        return new Lease(buffer.slice().asReadOnlyBuffer(), nextOffset, release);
     }
 
     /** Some of the batches, in place of this lease. */

@@ -3,13 +3,10 @@ package io.millrace.system.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Ints;
-import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
-import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 
 /** Writes numbered records to a topic, reads them back, and times both. */
@@ -120,16 +117,12 @@ final class NumberedRecords {
 
     /** As {@link #read}, where compaction may have removed the records with numbers below {@code firstKept}. */
     Cost readFrom(int firstKept) {
-        var tally = new Tally(firstKept);
+        var tally = new RecordTally(values, isOrdered, firstKept);
         var stopwatch = new Stopwatch();
         int expected = written - firstKept;
         try (var reader = client.reader(cluster.connectionSettings(), topic)) {
-            while (tally.read < expected && stopwatch.seconds() < BenchmarkCluster.TIMEOUT.toSeconds()) {
-                reader.poll().into(tally);
-            }
-            Cost cost = stopwatch.costOf(expected);
-            assertThat(tally.seen.cardinality()).isEqualTo(tally.read).isEqualTo(expected);
-            return cost;
+            tally.expect(expected, reader);
+            return stopwatch.costOf(expected);
         }
     }
 
@@ -144,32 +137,6 @@ final class NumberedRecords {
         Cost costOf(int records) {
             return new Cost(
                     records / 1e6 * values.bytes(), seconds(), cluster.nodes().cpuSeconds() - startCpuSeconds);
-        }
-    }
-
-    private final class Tally implements ObjIntConsumer<byte[]> {
-        final BitSet seen = new BitSet();
-        int read;
-
-        private final int firstKept;
-        private int[] least = new int[0];
-
-        Tally(int firstKept) {
-            this.firstKept = firstKept;
-        }
-
-        @Override
-        public void accept(byte[] value, int partition) {
-            int number = values.numberOf(value);
-            least = partition < least.length ? least : Arrays.copyOf(least, partition + 1);
-            if (isOrdered && number < least[partition]) {
-                throw new IllegalStateException("Record " + number + " is out of order");
-            }
-            least[partition] = number + 1;
-            if (number >= firstKept) {
-                seen.set(number);
-                read++;
-            }
         }
     }
 }

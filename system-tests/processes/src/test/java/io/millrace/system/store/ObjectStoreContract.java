@@ -3,17 +3,18 @@ package io.millrace.system.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import io.millrace.remote.store.ObjectStore;
 import io.millrace.remote.store.ObjectStore.ListedObject;
 import io.millrace.remote.store.StoreException;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.SequenceInputStream;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -62,24 +63,36 @@ abstract class ObjectStoreContract {
     @Test
     void contentThatFailsHalfwayLeavesNoObject() throws IOException {
         var failure = new IOException("the disk has failed");
-        var failing = new InputStream() {
-            @Override
-            public int read() throws IOException {
-                throw failure;
-            }
-
-            @Override
-            public int read(byte[] target, int start, int length) throws IOException {
-                throw failure;
-            }
+        ObjectStore.Content failing = () -> {
+            var left = new ArrayDeque<>(List.of(ByteBuffer.wrap(BYTES)));
+            return () -> {
+                if (left.isEmpty()) {
+                    throw failure;
+                }
+                return left.remove();
+            };
         };
 
-        assertThatThrownBy(() -> store.put(
-                        "a/half",
-                        2L * BYTES.length,
-                        () -> new SequenceInputStream(new ByteArrayInputStream(BYTES), failing)))
+        assertThatThrownBy(() -> store.put("a/half", 2L * BYTES.length, failing))
                 .isSameAs(failure);
         assertThat(store.list("a/")).isEmpty();
+    }
+
+    @Test
+    void aLargeObjectIsNotHeldInMemory() throws IOException {
+        int chunks = 500;
+        long sizeBytes = (long) chunks * BYTES.length;
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        store.put("a/first", BYTES);
+        long before = threads.getCurrentThreadAllocatedBytes();
+
+        store.put("a/large", sizeBytes, () -> {
+            var left = new AtomicInteger(chunks);
+            return () -> left.getAndDecrement() > 0 ? ByteBuffer.wrap(BYTES) : null;
+        });
+
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(sizeBytes / 10);
+        assertThat(read("a/large", sizeBytes - BYTES.length, BYTES.length)).isEqualTo(BYTES);
     }
 
     @Test

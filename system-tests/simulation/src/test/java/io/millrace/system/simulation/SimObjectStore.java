@@ -3,7 +3,6 @@ package io.millrace.system.simulation;
 import io.millrace.remote.store.ObjectStore;
 import io.millrace.remote.store.StoreException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -62,11 +61,14 @@ final class SimObjectStore implements ObjectStore {
 
     @Override
     public void put(String key, long sizeBytes, Content content) throws IOException {
-        byte[] bytes;
-        try (InputStream in = content.open()) {
-            bytes = in.readAllBytes();
+        var all = ByteBuffer.allocate((int) sizeBytes);
+        try (Chunks chunks = content.open()) {
+            for (ByteBuffer chunk = chunks.next(); chunk != null; chunk = chunks.next()) {
+                all.put(chunk);
+            }
         }
-        time.require(bytes.length == sizeBytes, () -> key + " has " + bytes.length + " bytes, not " + sizeBytes);
+        byte[] bytes = all.array();
+        time.require(!all.hasRemaining(), () -> key + " has " + all.position() + " bytes, not " + sizeBytes);
         change(() -> {
             byte[] before = objects.put(key, bytes);
             time.require(before == null || Arrays.equals(before, bytes), () -> key + " was used for two contents");
