@@ -105,12 +105,17 @@ public final class LogStart {
 
     /** The same, but of the segments that end by a committed offset. */
     public long retainedFrom(CleanupPolicy policy, long limitOffset) {
-        long offset = startOffset;
+        return retainedFrom(policy, startOffset, limitOffset);
+    }
+
+    /** The same, for a start offset that the caller has read, since an I/O thread may raise it at any moment. */
+    public long retainedFrom(CleanupPolicy policy, long fromOffset, long limitOffset) {
+        long offset = fromOffset;
         long bytesLeft = log.sizeInBytes();
         for (Segment segment : segments.all()) {
             bytesLeft -= segment.size();
             boolean isSurplus = policy.retentionBytes() >= 0 && bytesLeft >= policy.retentionBytes();
-            boolean mayGo = segment.endOffset() <= startOffset || isSurplus || msUntilExpiry(segment, policy) == 0;
+            boolean mayGo = segment.endOffset() <= fromOffset || isSurplus || msUntilExpiry(segment, policy) == 0;
             if (!policy.deletes() || !mayGo || segment.endOffset() > limitOffset) {
                 break;
             }

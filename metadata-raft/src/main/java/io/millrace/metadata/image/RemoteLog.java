@@ -176,7 +176,8 @@ public final class RemoteLog {
         return List.copyOf(dropped);
     }
 
-    RemoteLog apply(RemoteLogChanged change) {
+    /** Does not ask whether it {@link #accepts} the change. */
+    public RemoteLog apply(RemoteLogChanged change) {
         TreePMap<Long, RemoteSegment> segments = byBaseOffset;
         long bytes = sizeBytes;
         for (RemoteSegment dropped : droppedBy(change)) {

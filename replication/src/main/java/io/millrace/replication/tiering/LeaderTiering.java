@@ -136,7 +136,8 @@ public final class LeaderTiering {
     /** Applies the limits on the whole log, and finds what is due in the store by the limits on its local part. */
     public void applyRetention() {
         if (remote.isTiered()) {
-            raiseStartTo(TieredRetention.retainedFrom(remote, log, context.policy(), context.wallClockMs()));
+            raiseStartTo(TieredRetention.retainedFrom(
+                    remote, log, log.startOffset(), context.policy(), context.wallClockMs()));
         }
         if (settings().uploads()) {
             // This can be the end of an idle active segment, which is rolled when it is deleted.

@@ -9,9 +9,11 @@ import io.millrace.storage.segment.CleanupPolicy;
 final class TieredRetention {
     private TieredRetention() {}
 
-    /** The log start offset that {@code retention.ms} and {@code retention.bytes} ask for. */
-    static long retainedFrom(RemoteLog remote, PartitionLog log, CleanupPolicy policy, long nowMs) {
-        long localStart = log.startOffset();
+    /**
+     * The log start offset that {@code retention.ms} and {@code retention.bytes} ask for. The local start offset is read
+     * once, or its rise in between would pass for retention, and delete records from the store.
+     */
+    static long retainedFrom(RemoteLog remote, PartitionLog log, long localStart, CleanupPolicy policy, long nowMs) {
         if (!policy.deletes() || localStart > remote.stableEndOffset()) {
             return remote.startOffset();
         }
@@ -35,7 +37,7 @@ final class TieredRetention {
             }
             offset = Math.min(segment.endOffset(), localBase);
         }
-        long localRetained = log.logStart().retainedFrom(policy);
+        long localRetained = log.logStart().retainedFrom(policy, localStart, log.highWatermark());
         return localRetained > localStart ? Math.max(offset, localRetained) : offset;
     }
 }
