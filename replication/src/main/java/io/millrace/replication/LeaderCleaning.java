@@ -131,7 +131,7 @@ final class LeaderCleaning {
     }
 
     void onCommitted() {
-        if (tiering.startOffset() < log.endOffset()) {
+        if (Math.min(tiering.startOffset(), log.startOffset()) < log.endOffset()) {
             retention.checkWithin(checkIntervalMs);
         }
         compaction.review();
@@ -171,7 +171,9 @@ final class LeaderCleaning {
     void onProgress() {
         if (tiering.ownsStartOffset()) {
             tiering.raiseStartTo(deletedOffset);
-            retain(tiering.startOffset());
+            // A follower that cannot reach this offset cannot join the ISR, which the high watermark may be waiting
+            // for.
+            retain(Math.min(tiering.startOffset(), log.highWatermark()));
         } else {
             wantedStartOffset = Math.max(wantedStartOffset, deletedOffset);
         }

@@ -111,10 +111,15 @@ final class SimCluster {
         return new SimCluster(seed, false, SimBroker.CONFIGS.subList(0, 3), DEFAULT_BALANCING, features);
     }
 
+    /** Without clients. */
+    static SimCluster withStore(long seed) {
+        return new SimCluster(
+                seed, false, SimBroker.TIERING_CONFIGS.subList(0, 3), DEFAULT_BALANCING, FinalizedFeatures.NEWEST);
+    }
+
     /** Without clients, and with these objects at {@link SimObjectStore#SOURCE_URL}. */
     static SimCluster restoringFrom(long seed, NavigableMap<String, byte[]> objects) {
-        var cluster = new SimCluster(
-                seed, false, SimBroker.TIERING_CONFIGS.subList(0, 3), DEFAULT_BALANCING, FinalizedFeatures.NEWEST);
+        SimCluster cluster = withStore(seed);
         cluster.source = SimObjectStore.readOnly(cluster.time, objects);
         return cluster;
     }
