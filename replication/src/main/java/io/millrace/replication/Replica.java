@@ -437,7 +437,9 @@ final class Replica {
             runInOrder(cleanUp, failed -> {});
         }
         PartitionLog own = requireNonNull(log);
-        if (own.flags().usedOffset() > 0 && state.isr().contains(shard.brokerId())) {
+        if (own.flags().usedOffset() > 0
+                && state.leader() != shard.brokerId()
+                && state.isr().contains(shard.brokerId())) {
             // The lost tail has been fetched again, so as a leader this replica need not skip those offsets.
             tasks.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
         }

@@ -20,7 +20,7 @@ public final class LostTail {
     private LostTail() {}
 
     public static boolean exists(PartitionLog log, int leaderEpoch) {
-        return log.flags().usedOffset() > 0 || log.lastEpoch() > leaderEpoch;
+        return log.flags().usedOffset() > log.endOffset() || log.lastEpoch() > leaderEpoch;
     }
 
     /** Returns how many offsets were given up. Blocks. */
@@ -42,8 +42,8 @@ public final class LostTail {
                         CompactedBatches.gap(log.endOffset(), end, leaderEpoch, RecordBatch.NO_TIMESTAMP), leaderEpoch);
             }
         }
+        // The used offset stays on record, since no checkpoint would tell of the loss of these batches yet.
         log.prepareFlush(true).run();
-        log.flags().setUsedOffset(0);
         return Math.max(0, to - from);
     }
 

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -107,6 +108,22 @@ class RecoveryTest {
         assertLost(14, 20, partitionDirectory.segment(10) + " at position " + 4 * BATCH_BYTES);
         assertThat(partitionDirectory.path().resolve("00000000000000000010.0.damaged"))
                 .hasSize(damagedSize - 4L * BATCH_BYTES);
+    }
+
+    @Test
+    void lostOffsetsAreNotUsedAgainWhenTheirEmptyBatchIsLostBeforeACheckpoint() throws IOException {
+        broker.stop();
+        byte[] kept = Arrays.copyOf(Files.readAllBytes(partitionDirectory.segment(20)), 3 * BATCH_BYTES);
+        Files.write(partitionDirectory.segment(20), kept);
+        broker.start();
+        broker.flushAndCheckpoint();
+        assertThat(Repairs.alone(broker.log())).isEqualTo(2);
+
+        Files.write(partitionDirectory.segment(20), kept);
+        broker.start();
+
+        assertThat(Repairs.alone(broker.log())).isEqualTo(2);
+        assertThat(broker.log().endOffset()).isEqualTo(25);
     }
 
     @Test
