@@ -52,6 +52,7 @@ final class RegistrationCheck {
                     .setTemporary(true)
                     .setHolderEpoch(holder.epoch())
                     .setControllerEpoch(image.controllerEpoch())
+                    .setHistoryId(image.historyId())
                     .build();
         }
         return null;

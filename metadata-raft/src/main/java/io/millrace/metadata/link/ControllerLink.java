@@ -297,10 +297,11 @@ public final class ControllerLink {
         RejectionRun before = rejectionRun;
         long sinceMs = before != null
                         && before.controllerEpoch == rejection.getControllerEpoch()
+                        && before.historyId == rejection.getHistoryId()
                         && nowMs - before.lastMs < sessionTimeoutMs()
                 ? before.sinceMs
                 : nowMs;
-        rejectionRun = new RejectionRun(rejection.getControllerEpoch(), sinceMs, nowMs);
+        rejectionRun = new RejectionRun(rejection.getControllerEpoch(), rejection.getHistoryId(), sinceMs, nowMs);
         if (!rejection.getTemporary() || nowMs - sinceMs > TIMEOUTS_BEFORE_GIVING_UP * sessionTimeoutMs()) {
             fail(rejection.getReason());
         }
@@ -312,7 +313,7 @@ public final class ControllerLink {
     }
 
     /** An unbroken run of rejections by one controller. */
-    private record RejectionRun(long controllerEpoch, long sinceMs, long lastMs) {}
+    private record RejectionRun(long controllerEpoch, long historyId, long sinceMs, long lastMs) {}
 
     /** One stream to one address. */
     private final class LinkStream {
