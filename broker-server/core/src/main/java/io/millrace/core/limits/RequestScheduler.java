@@ -1,8 +1,8 @@
 package io.millrace.core.limits;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.collect.MapMaker;
 import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.Map;
@@ -36,7 +36,9 @@ public final class RequestScheduler {
 
     private final LongSupplier clockMs;
     private final Executor pool;
-    private final ThreadLocal<Credit> credits = ThreadLocal.withInitial(Credit::new);
+
+    /** Not a ThreadLocal, whose value would keep a stopped broker on the heap for as long as the thread lives. */
+    private final Map<Thread, Credit> credits = new MapMaker().weakKeys().makeMap();
 
     /** By caller, the last work that it has on the I/O pool. */
     private final Map<Object, CompletableFuture<?>> offloaded = new ConcurrentHashMap<>();
@@ -54,7 +56,7 @@ public final class RequestScheduler {
      */
     public <T> CompletableFuture<T> run(Object caller, Work<T> work) {
         if (!isBusyFor(caller)) {
-            Credit credit = requireNonNull(credits.get());
+            Credit credit = ownCredit();
             credit.begin();
             try {
                 credit.check();
@@ -94,7 +96,7 @@ public final class RequestScheduler {
      * For work that cannot leave its shard. Call it on that loop. The task runs now, or queues until there is credit.
      */
     public void whenShardHasTime(Loop loop, Runnable task) {
-        Credit credit = requireNonNull(credits.get());
+        Credit credit = ownCredit();
         if (credit.waiting.isEmpty() && credit.leftMs() > 0) {
             credit.spendOn(task);
             return;
@@ -107,13 +109,17 @@ public final class RequestScheduler {
 
     /** For work that can neither wait nor be restarted. Runs nothing, and gives nothing, if the shard has no credit. */
     public <T> Optional<T> ifShardHasTime(Supplier<T> work) {
-        Credit credit = requireNonNull(credits.get());
+        Credit credit = ownCredit();
         credit.begin();
         try {
             return credit.leftMs() > 0 ? Optional.of(work.get()) : Optional.empty();
         } finally {
             credit.end();
         }
+    }
+
+    private Credit ownCredit() {
+        return credits.computeIfAbsent(Thread.currentThread(), thread -> new Credit());
     }
 
     private void drainLater(Loop loop, Credit credit) {
