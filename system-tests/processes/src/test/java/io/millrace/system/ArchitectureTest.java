@@ -59,6 +59,7 @@ class ArchitectureTest {
         "io.millrace.metadata.link..",
         "io.millrace.replication",
         "io.millrace.replication.isr",
+        "io.millrace.replication.tiering",
         "io.millrace.core",
         "io.millrace.core.admin",
         "io.millrace.core.authorized",

@@ -63,6 +63,8 @@ enum PlantedBug {
             "remote.segmentsFrom(localBase)",
             "remote.segmentsFrom(Long.MAX_VALUE)"),
     LISTING_AN_UPLOAD_THAT_NEVER_LANDED("remote/RemoteStorage", "stats.uploadErrors().increment(); throw e;", ""),
+    REUSING_AN_OBJECTS_NAME(
+            "remote/RemoteStorage", "index.toSegment(sequence, newNonce())", "index.toSegment(sequence, 0)"),
     DELETING_LOCAL_SEGMENTS_BEFORE_THEIR_UPLOAD_COMMITS(
             "replication/tiering/LeaderTiering",
             "Math.min(deletableOffset(), log.highWatermark())",
