@@ -124,7 +124,7 @@ enum Product {
         return process;
     }
 
-    static ProcessBuilder java(String... arguments) {
+    private static ProcessBuilder java(String... arguments) {
         String libs = Objects.requireNonNull(System.getProperty("kafka.libs"), "Kafka comes with -Pbenchmark");
         var command = new ArrayList<>(List.of(JAVA_HOME + "/bin/java", "-cp", libs + "/*"));
         command.addAll(List.of(arguments));

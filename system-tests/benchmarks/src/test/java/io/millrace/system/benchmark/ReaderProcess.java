@@ -23,7 +23,8 @@ final class ReaderProcess implements AutoCloseable {
 
     ReaderProcess(BenchmarkCluster cluster, int recordBytes) throws IOException {
         this.recordBytes = recordBytes;
-        this.process = Product.java(
+        this.process = new ProcessBuilder(
+                        System.getProperty("java.home") + "/bin/java",
                         "-Xmx1g",
                         "-cp",
                         System.getProperty("java.class.path"),
