@@ -40,7 +40,11 @@ class AlertsWithPromtool {
 
     @Test
     void aScrapeIsWellFormedAndHasAllThatTheRulesRead() throws Exception {
-        try (var cluster = TestCluster.of(1).start();
+        var settings = Map.of(
+                "remote.log.storage.system.enable", "true",
+                "remote.storage.url", "file://" + directory.resolve("store"),
+                "backup.enable", "true");
+        try (var cluster = TestCluster.of(1, settings).start();
                 var clients = new StockClients(cluster.bootstrapServers());
                 var scripts = new Scripts(directory)) {
             clients.createTopic("t", Map.of(), List.of(List.of(1)));
