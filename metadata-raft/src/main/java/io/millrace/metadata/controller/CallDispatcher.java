@@ -3,9 +3,12 @@ package io.millrace.metadata.controller;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.features.UpgradeStatus;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.image.ProducerIdRange;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.QuorumReport;
@@ -92,6 +95,9 @@ final class CallDispatcher {
                 RestoreDecisions.end(target, call.getEndRestore());
                 yield Outcome.ok(reply);
             }
+            case CHANGE_LINK ->
+                LinkDecisions.change(target, call.getChangeLink(), call.getRepeated())
+                        .map(applied -> reply.setOvertaken(!applied));
             case DESCRIBE_UPGRADE ->
                 Outcome.ok(reply.setUpgrade(
                         active.upgradeStatus(target.image(), voters).toReport()));
@@ -123,7 +129,12 @@ final class CallDispatcher {
     }
 
     private static long reserve(MetadataDraft draft, ReserveProducerIds request) {
-        long first = draft.image().nextProducerId();
+        ClusterImage image = draft.image();
+        // A cluster that has given out ids keeps counting until it gets a link, so that its producers' ids stay in one
+        // range.
+        boolean isNew = image.nextProducerId() == 0
+                && FeatureGate.LINKS.check(image.features()).isOk();
+        long first = isNew ? ProducerIdRange.nextInRange(image) : image.nextProducerId();
         draft.add(new ProducerIdsReserved(first + Math.max(0, request.getCount())));
         return first;
     }

@@ -7,6 +7,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.Partition;
@@ -15,6 +16,7 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.ReplaceConfigs;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Replaces a resource's configs, which a broker has validated, and updates the partitions that they affect. */
 final class ConfigDecisions {
@@ -27,16 +29,31 @@ final class ConfigDecisions {
         ClusterImage image = draft.image();
         ConfigResource resource = MetadataProtos.resource(request.getResource());
         boolean isTopic = resource.type() == ConfigResource.Type.TOPIC;
-        if (isTopic && image.topic(resource.name()) == null) {
+        Topic topic = isTopic ? image.topic(resource.name()) : null;
+        if (isTopic && topic == null) {
             return TopicDecisions.unknownTopic(resource.name());
         }
         Map<String, String> current = image.configs(resource);
         Map<String, String> wanted = Map.copyOf(request.getWantedMap());
+        if (!current.equals(wanted) && !current.equals(request.getExpectedMap())) {
+            return Outcome.ok(false);
+        }
+        if (topic != null
+                && image.links().isCopy(topic.id())
+                && Stream.concat(current.keySet().stream(), wanted.keySet().stream())
+                        .anyMatch(key -> differ(current, wanted, key) && !LinkedTopic.isLocalConfig(key))) {
+            return LinkedTopic.refusal(topic.name(), "Change its configs");
+        }
+        return set(draft, resource, wanted);
+    }
+
+    /** Replaces the configs of a resource that exists, whatever they are. */
+    static Outcome<Boolean> set(MetadataDraft draft, ConfigResource resource, Map<String, String> wanted) {
+        ClusterImage image = draft.image();
+        boolean isTopic = resource.type() == ConfigResource.Type.TOPIC;
+        Map<String, String> current = image.configs(resource);
         if (current.equals(wanted)) {
             return Outcome.ok(true);
-        }
-        if (!current.equals(request.getExpectedMap())) {
-            return Outcome.ok(false);
         }
         if (resource.type() == ConfigResource.Type.GROUP
                 && current.isEmpty()

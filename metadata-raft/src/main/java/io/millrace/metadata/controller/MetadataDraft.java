@@ -14,6 +14,7 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -90,6 +91,16 @@ final class MetadataDraft {
             weight = weightBefore;
             return e.refusal.refusal();
         }
+    }
+
+    /** Runs a decision of several steps, and keeps none of its records if it ends in a refusal. */
+    <T> Outcome<T> atomically(Function<MetadataDraft, Outcome<T>> decision) {
+        var trial = new MetadataDraft(image);
+        Outcome<T> outcome = decision.apply(trial);
+        if (outcome.isOk()) {
+            addAll(trial.records);
+        }
+        return outcome;
     }
 
     MetadataChange toChange() {

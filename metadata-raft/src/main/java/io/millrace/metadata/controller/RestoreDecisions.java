@@ -32,7 +32,10 @@ final class RestoreDecisions {
                     "Another restore is under way, from " + current.url()
                             + ". Wait for it, or run: millrace restore --cancel");
         }
-        var trial = new MetadataDraft(draft.image());
+        return draft.atomically(trial -> createTopics(trial, wanted, request));
+    }
+
+    private static Outcome<Done> createTopics(MetadataDraft trial, RestoreState wanted, BeginRestore request) {
         var topicIds = new ArrayList<UUID>();
         for (CreateTopic topic : request.getTopicsList()) {
             Outcome<StoredTopic> created = TopicDecisions.create(trial, topic);
@@ -44,10 +47,10 @@ final class RestoreDecisions {
             }
             topicIds.add(MetadataProtos.uuid(created.value().getId()));
         }
-        long shift = draft.image().nextProducerId();
+        long shift = trial.image().nextProducerId();
         trial.add(new MetadataRecord.ProducerIdsReserved(shift + request.getProducerIds()));
         trial.add(new RestoreChanged(wanted.begun(shift, topicIds)));
-        draft.addAll(trial.toChange().records());
+
         return Done.OK;
     }
 

@@ -6,9 +6,11 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
@@ -69,7 +71,7 @@ final class TopicDecisions {
                 .flatMap(partitions -> checkRoom(image, partitions))
                 .map(partitions -> {
                     draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
-                    return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty());
+                    return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty(), 0);
                 });
     }
 
@@ -88,6 +90,16 @@ final class TopicDecisions {
                     "Topic '" + topic.name() + "' already has " + topic.partitionCount() + " partition(s); "
                             + request.getTotal() + " would not be an increase.");
         }
+        if (image.links().awaitsPromotion(topic.id())) {
+            return LinkedTopic.refusal(topic.name(), "Add partitions");
+        }
+        LinkedTopic promoted = image.links().topic(topic.id());
+        return grow(draft, topic, request, promoted == null ? 0 : promoted.promotionEpoch());
+    }
+
+    /** Adds partitions, which begin in this leader epoch. */
+    static Outcome<StoredTopic> grow(MetadataDraft draft, Topic topic, AddPartitions request, int leaderEpoch) {
+        ClusterImage image = draft.image();
         int added = request.getTotal() - topic.partitionCount();
         if (request.getAssigned() && request.getAssignmentsCount() != added) {
             return badAssignment(
@@ -98,7 +110,7 @@ final class TopicDecisions {
                 : checkCount(image, added)
                         .flatMap(count -> ReplicaPlacer.place(image, count, topic.replicationFactor()));
         return layout.flatMap(partitions -> checkRoom(image, partitions))
-                .map(partitions -> append(draft, topic, partitions, request.getAssigned()));
+                .map(partitions -> append(draft, topic, partitions, request.getAssigned(), leaderEpoch));
     }
 
     static Outcome<StoredTopic> delete(MetadataDraft draft, DeleteTopic request, boolean repeated) {
@@ -119,12 +131,14 @@ final class TopicDecisions {
                 : unknownTopic(request.getName());
     }
 
-    private static StoredTopic append(MetadataDraft draft, Topic topic, List<List<Integer>> layout, boolean pinned) {
+    private static StoredTopic append(
+            MetadataDraft draft, Topic topic, List<List<Integer>> layout, boolean pinned, int leaderEpoch) {
         int index = topic.partitionCount();
         for (List<Integer> replicas : layout) {
+            Partition created = PartitionEdit.create(replicas, pinned, topic.configs(), draft.image());
             draft.put(
                     new PartitionId(topic.id(), index++),
-                    PartitionEdit.create(replicas, pinned, topic.configs(), draft.image()));
+                    leaderEpoch == 0 ? created : created.inLeaderEpoch(leaderEpoch));
         }
         return identify(topic);
     }

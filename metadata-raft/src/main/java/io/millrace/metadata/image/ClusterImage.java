@@ -57,6 +57,7 @@ public final class ClusterImage {
     private RebalanceState rebalanceState = RebalanceState.NONE;
     private AccessImage access = AccessImage.EMPTY;
     private RemoteImage remote = RemoteImage.EMPTY;
+    private LinkImage links = LinkImage.EMPTY;
     private FinalizedFeatures features = FinalizedFeatures.UNSTORED;
     private int partitionCount;
     private long nextProducerId;
@@ -162,6 +163,10 @@ public final class ClusterImage {
         return remote;
     }
 
+    public LinkImage links() {
+        return links;
+    }
+
     /** Whether the metadata can take one more remote segment. Every broker holds all of it. */
     public Outcome<Done> checkRoomForRemoteSegment() {
         for (RegisteredBroker broker : brokers()) {
@@ -235,6 +240,7 @@ public final class ClusterImage {
         records.addAll(dynamicConfigs.values());
         records.addAll(AccessRecord.allOf(access));
         records.addAll(remote.toRecords());
+        records.addAll(links.toRecords());
         return records;
     }
 
@@ -281,6 +287,7 @@ public final class ClusterImage {
         copy.rebalanceState = rebalanceState;
         copy.access = access;
         copy.remote = remote;
+        copy.links = links;
         copy.features = features;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
@@ -399,6 +406,7 @@ public final class ClusterImage {
             dynamicConfigs = dynamicConfigs.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
             remote = remote.without(topic.id());
+            links = links.without(topic.id());
             reassigning = reassigning.minusAll(
                     reassigning.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
         }
@@ -463,6 +471,11 @@ public final class ClusterImage {
         @Override
         public void visit(RemoteRecord.RestoreChanged changed) {
             remote = remote.with(changed.restore());
+        }
+
+        @Override
+        public void visit(LinkRecord changed) {
+            links = changed.applyTo(links);
         }
     }
 }

@@ -105,6 +105,7 @@ public final class MetadataCodec {
             case STORE_CLAIM -> new RemoteRecord.StoreClaimChanged(RemoteCodec.load(stored.getStoreClaim()));
             case BACKUPS -> new RemoteRecord.BackupsChanged(RemoteCodec.load(stored.getBackups()));
             case RESTORE -> new RemoteRecord.RestoreChanged(RemoteCodec.load(stored.getRestore()));
+            case LINK -> LinkCodec.load(stored.getLink());
             case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
         };
     }

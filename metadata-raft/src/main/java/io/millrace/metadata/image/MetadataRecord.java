@@ -11,6 +11,7 @@ import java.util.UUID;
 /** One step from an image to the next. Records hold results, not requests, so replaying one involves no rule. */
 public sealed interface MetadataRecord
         permits AccessRecord,
+                LinkRecord,
                 RemoteRecord,
                 MetadataRecord.ControllerElected,
                 MetadataRecord.BrokerChanged,
@@ -67,6 +68,8 @@ public sealed interface MetadataRecord
         void visit(RemoteRecord.BackupsChanged record);
 
         void visit(RemoteRecord.RestoreChanged record);
+
+        void visit(LinkRecord record);
     }
 
     /** A node became the active controller. See {@link ClusterImage#historyId}. */

@@ -152,4 +152,9 @@ final class MetadataRecordEncoder implements MetadataRecord.Visitor {
     public void visit(RemoteRecord.RestoreChanged changed) {
         stored.setRestore(RemoteCodec.store(changed.restore()));
     }
+
+    @Override
+    public void visit(LinkRecord changed) {
+        stored.setLink(changed.store());
+    }
 }

@@ -63,6 +63,12 @@ public record Partition(
                 reassignment);
     }
 
+    /** The same leader in a later epoch. */
+    public Partition inLeaderEpoch(int epoch) {
+        return new Partition(
+                replicas, isr, elr, lastKnownElr, leader, epoch, partitionEpoch + 1, minIsr, pinned, reassignment);
+    }
+
     /** A replica that a reassignment is adding does not count as missing. */
     public boolean isUnderReplicated() {
         return isr.size() < origin().size();
