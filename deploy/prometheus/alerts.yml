@@ -150,6 +150,22 @@ groups:
           summary: "The cluster has no recent backup."
           description: Run millrace backup status for the cause.
 
+      - alert: MillraceLinkFailing
+        expr: sum by (job, link) (millrace_link_problems) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Link {{ $labels.link }} cannot copy all that it should."
+          description: Run millrace link status for the cause.
+
+      - alert: MillraceLinkLagging
+        expr: max by (job, link) (millrace_link_lag_seconds) > 300 unless max by (job, link) (millrace_link_paused) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Link {{ $labels.link }} is behind its source."
+          description: A forced promotion would leave records behind. Raise the link's throttle, or look for a slow network.
+
       - alert: MillraceOpenFilesNearLimit
         expr: millrace_process_open_files / millrace_process_max_open_files > 0.8
         for: 5m

@@ -172,3 +172,16 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceFsyncSlow"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_link_problems{link="a"}', values: 0x30 1x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceLinkFailing"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_link_lag_seconds{link="a"}', values: 400x61}
+      - {series: 'millrace_link_paused{link="a"}', values: 1x30 0x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceLinkLagging"})', eval_time: 60m, exp_samples: [{value: 1}]}

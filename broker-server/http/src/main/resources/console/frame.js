@@ -22,6 +22,7 @@ const SECTIONS = [
   ["topics", "Topics", "M3 5h14M3 10h14M3 15h9"],
   ["groups", "Groups", "M5 7a3 3 0 1 0 6 0a3 3 0 1 0-6 0M2 17c1-6 11-6 12 0M14 4c3 1 3 5 0 6M16 13l2 4"],
   ["moves", "Reassignments", "M3 6h13l-3-3M17 14H4l3 3"],
+  ["links", "Links", "M2 7h5v6H2zM13 7h5v6h-5zM7 10h6"],
   ["tree", "Metadata", "M4 3v12h5M4 7h5M12 7h5M12 15h5"],
 ];
 

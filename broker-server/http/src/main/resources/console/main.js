@@ -4,6 +4,7 @@ import { printable } from "./format.js";
 import { applyTheme, focusPage, frame } from "./frame.js";
 import { html, render } from "./lit/lit-html.js";
 import { group, groups } from "./pages/groups.js";
+import { links } from "./pages/links.js";
 import { overview } from "./pages/overview.js";
 import { record, records } from "./pages/records.js";
 import { moves, replicas } from "./pages/replicas.js";
@@ -29,6 +30,7 @@ const PAGES = new Map([
   ["groups", [groups, "groups"]],
   ["group", [group, "groups"]],
   ["moves", [moves, "moves"]],
+  ["links", [links, "links"]],
   ["tree", [tree, "tree"]],
 ]);
 

@@ -1,6 +1,7 @@
 // What each view under /console/ answers. The Java records of io.millrace.http.console are the source.
 
 export interface Views {
+  links: { links: LinkRow[]; topics: Slice<CopyRow> };
   node: { id: number; clusterId: string; principal: string; stale: boolean; version: string };
   cluster: Overview;
   replicas: { brokers: { id: number; active: boolean | null }[]; partitions: Slice<Placement> };
@@ -150,4 +151,26 @@ export interface GroupDetail {
     ageMs: number | null;
     owner: string | null;
   }>;
+}
+
+export interface LinkRow {
+  name: string;
+  source: string;
+  pattern: string;
+  throttle: number;
+  paused: boolean;
+  lag: number;
+  lagMs: number;
+  problemCount: number;
+  problems: string[];
+}
+
+export interface CopyRow {
+  link: string;
+  topic: string;
+  state: "NOT_COPIED" | "COPYING" | "PROMOTING" | "PROMOTED";
+  partitions: number;
+  lag: number;
+  lagMs: number;
+  problem: string;
 }

@@ -23,6 +23,7 @@ import io.millrace.cli.operations.BackupCommand;
 import io.millrace.cli.operations.BalanceCommand;
 import io.millrace.cli.operations.BrokerCommand;
 import io.millrace.cli.operations.DoctorCommand;
+import io.millrace.cli.operations.LinkCommand;
 import io.millrace.cli.operations.RestoreCommand;
 import io.millrace.cli.operations.StoreCommand;
 import io.millrace.cli.operations.UpgradeCommand;
@@ -79,6 +80,7 @@ public final class Millrace {
             StoreCommand.class,
             BackupCommand.class,
             RestoreCommand.class,
+            LinkCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             AclsCommand.class,

@@ -38,7 +38,9 @@ record EpochContext(
 
     @Override
     public CleanupPolicy policy() {
-        return replica.settings().cleanup();
+        CleanupPolicy own = replica.settings().cleanup();
+        // A copy takes its log start offset from the link's source, whose segments end elsewhere.
+        return image().links().isCopy(topicId()) ? own.withoutRetention() : own;
     }
 
     @Override

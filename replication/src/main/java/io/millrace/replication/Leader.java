@@ -55,6 +55,7 @@ public final class Leader implements ReplicaRole, ReadableReplica {
     private final LeaderCleaning cleaning;
     private final LeaderTiering tiering;
     private final Repairer repairer;
+    private final LeaderCopy copy;
     private final PendingAcks<Appended> awaitingCommit = new PendingAcks<>();
     private final PendingAcks<Appended> awaitingFlush = new PendingAcks<>();
     private final PartitionTraffic traffic;
@@ -84,6 +85,7 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         this.cleaning = new LeaderCleaning(context, isr, this::announce);
         this.tiering = cleaning.tiering();
         this.repairer = new Repairer(context, new Followers());
+        this.copy = new LeaderCopy(context, this);
         updateTieredLog();
     }
 
@@ -104,6 +106,10 @@ public final class Leader implements ReplicaRole, ReadableReplica {
     /** What the object store adds to a search of {@link #log} from an offset on. Call it in the same task. */
     public @Nullable RemoteTimeSearch remoteHalfOf(TimeSearch search, long fromOffset) {
         return tieredLog == null ? null : tieredLog.remoteHalfOf(search.query(), fromOffset);
+    }
+
+    public LeaderCopy copy() {
+        return copy;
     }
 
     public RemoteLog remoteLog() {
@@ -213,8 +219,8 @@ public final class Leader implements ReplicaRole, ReadableReplica {
         }
     }
 
-    /** Appends batches of a backup as they are. They must continue the log, and have this leader's epoch. */
-    public Outcome<Done> appendRestored(ByteBuffer batches) {
+    /** Appends batches of a backup or a link as they are. They must continue the log, in no later epoch than this leader's. */
+    public Outcome<Done> appendCopied(ByteBuffer batches) {
         context.checkOnShard();
         if (ended) {
             return Replica.notLeader(name());
@@ -300,6 +306,10 @@ public final class Leader implements ReplicaRole, ReadableReplica {
     @Override
     public String toString() {
         return "The leader of " + isr;
+    }
+
+    boolean hasEnded() {
+        return ended;
     }
 
     TopicPartition name() {

@@ -54,6 +54,10 @@ final class Replica {
     private int lastLeaderEpoch = -1;
 
     private boolean hasRepairDraft;
+
+    /** See {@link LeaderCopy#setSourceEndOffset}. It is the largest long while it is unknown. */
+    private long sourceEndOffset = Long.MAX_VALUE;
+
     private @Nullable PartitionLog log;
     private @Nullable EpochContext context;
     private @Nullable ReplicaRole role;
@@ -313,6 +317,14 @@ final class Replica {
         return health.isExcludedFromIsr(lastLeaderEpoch);
     }
 
+    long sourceEndOffset() {
+        return sourceEndOffset;
+    }
+
+    void setSourceEndOffset(long offset) {
+        sourceEndOffset = offset;
+    }
+
     boolean hasRepairDraft() {
         return hasRepairDraft;
     }
@@ -402,11 +414,12 @@ final class Replica {
     }
 
     private void closeLostTail(Partition state, PartitionLog own) {
-        // No client has seen a log that is being restored, and its lost records are copied again.
-        boolean isRestoring = shard.image().remote().restore().isRestoring(own.topicId());
+        // A restore or a link copies the lost records again, to the same offsets.
+        boolean isCopy = shard.image().remote().restore().isRestoring(own.topicId())
+                || shard.image().links().isCopy(own.topicId());
         runExclusively(
                 () -> {
-                    if (isRestoring) {
+                    if (isCopy) {
                         own.flags().setUsedOffset(0);
                     }
                     shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch()));
@@ -500,6 +513,7 @@ final class Replica {
         role.onImage(state);
         if (role instanceof Leader leader) {
             shard.onNewLeader(leader);
+            leader.copy().abortCopiedTransactions();
         }
         // What a killed process left in the page cache is not on the disk yet.
         context.flusher().onAppended();

@@ -27,6 +27,9 @@ final class WriteRules {
         if (context.image().remote().restore().isRestoring(context.topicId()) && !batch.isControl()) {
             return RestoreState.refusal(name.topic());
         }
+        if (context.image().links().awaitsPromotion(context.topicId())) {
+            return Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "Only its link writes to " + name + ".");
+        }
         if (write.acks() == Acks.ALL && state.isUnderMinIsr()) {
             return Outcome.refused(
                     ErrorCode.NOT_ENOUGH_REPLICAS,

@@ -28,6 +28,11 @@ import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.link.JoiningGroups;
+import io.millrace.core.link.LinkServices;
+import io.millrace.core.link.copy.LinkCopiers;
+import io.millrace.core.link.source.LinkContext;
+import io.millrace.core.link.source.SourceClients;
 import io.millrace.core.logdirs.LoadReporter;
 import io.millrace.core.logdirs.LogDirBalancer;
 import io.millrace.core.logdirs.LogDirUsage;
@@ -68,6 +73,7 @@ import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicationContext;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.directory.LogStore;
@@ -77,6 +83,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,6 +109,7 @@ public final class BrokerServer {
     private final ControllerLink link;
     private final RemoteServices remote;
     private final ReplicaManager replicas;
+    private final LinkServices links;
     private final ProduceService produce;
     private final FetchService fetchService;
     private final OffsetLookup offsets;
@@ -200,7 +208,7 @@ public final class BrokerServer {
         this.replicaAdmin = new ReplicaAdmin(controller, environment.linkLoop());
         this.logDirUsage = new LogDirUsage(dynamicConfig, environment.disk(), environment.io(), store, replicas);
 
-        this.producerIds = new ProducerIdManager(controller);
+        this.producerIds = new ProducerIdManager(controller, metadata::image);
         this.peers = new PeerNetwork(metadata, environment.peerTransport(), clientMemory);
         var coordinatorContext = new CoordinatorContext(
                 config.nodeId(),
@@ -213,8 +221,12 @@ public final class BrokerServer {
                 () -> controller.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
         this.transactions = coordinators.register(new TransactionCoordinator(
                 config, coordinatorContext, peers, producerIds::next, coordinators::onMarker));
-        this.groups =
-                coordinators.register(new GroupCoordinator(config, coordinatorContext, transactions.participant()));
+        Function<Loop, LinkContext> linkContexts = loop ->
+                new LinkContext(metadata, controller, peers, new SourceClients(environment.sources(), loop), loop);
+        LinkContext linkContext = linkContexts.apply(environment.shards().get(0));
+        var copiers = new LinkCopiers(replicas, linkContexts);
+        this.groups = coordinators.register(new GroupCoordinator(
+                config, coordinatorContext, transactions.participant(), new JoiningGroups(linkContext)));
         var logDirBalancer =
                 new LogDirBalancer(dynamicConfig, metadata::image, replicas, environment.linkLoop()::nowMs);
         this.loadReporter = new LoadReporter(
@@ -224,7 +236,7 @@ public final class BrokerServer {
                 environment.linkLoop(),
                 InternalTopicCreator.factors(coordinators.topics()));
         this.produce = new ProduceService(
-                replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
+                replicas, dynamicConfig, transactions.participant(), copiers, environment.clock(), scheduler, stats);
 
         this.routing = RoutingServices.of(this, controller, environment);
         var sources = new QuerySources(
@@ -249,8 +261,23 @@ public final class BrokerServer {
                 environment.clock(),
                 environment.shards().get(0));
         this.remote = RemoteServices.of(this, backupContext, metadata, defaults, environment);
+        this.links = LinkServices.of(
+                linkContext,
+                new LinkServices.Dependencies(
+                        environment.sources(),
+                        copiers,
+                        replicas,
+                        fetchService,
+                        groups,
+                        dynamicConfig,
+                        defaults::awaitBrokers,
+                        environment.clock(),
+                        environment.newIds(),
+                        environment.io()));
         metadata.addListener(this::applyToReplicas);
         metadata.addListener(coordinators::onImage);
+        metadata.addListener((image, change) -> copiers.onImage(image));
+        metadata.watch(links.onImage());
         metadata.addListener(stats.topics()::onImage);
         metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
         metadata.addListener((image, change) -> loadReporter.onImage(metadata.image(), image));
@@ -298,6 +325,7 @@ public final class BrokerServer {
     /** Stops serving and flushes all logs, so that the next start finds a clean shutdown. */
     public CompletableFuture<Void> close() {
         remote.close();
+        links.closer().run();
         loadReporter.close();
         link.close();
         // If this process never registered, the broker epoch of the previous clean shutdown is still the right one.
@@ -308,6 +336,7 @@ public final class BrokerServer {
     /** Stops after a fatal error. The logs on disk may be wrong, so no clean shutdown is recorded. */
     public CompletableFuture<Void> abandon() {
         remote.close();
+        links.closer().run();
         loadReporter.close();
         link.close();
         return logs.close(replicas.stop(), -1);
@@ -381,6 +410,10 @@ public final class BrokerServer {
 
     public RemoteServices remote() {
         return remote;
+    }
+
+    public LinkServices links() {
+        return links;
     }
 
     public PeerNetwork peers() {

@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.link.source.SourceConnector;
 import io.millrace.core.peer.PeerTransport;
 import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.proto.BrokerMessage;
@@ -27,6 +28,7 @@ import java.util.function.Supplier;
  * @param unusableDirectories the log directories that could not be locked, and why
  * @param leaderDialers how each shard reaches the leaders that it follows
  * @param peerTransport how this broker calls other brokers
+ * @param sources how links reach other clusters
  */
 public record Environment(
         List<Loop> shards,
@@ -43,4 +45,5 @@ public record Environment(
         Dialer<BrokerMessage, ControllerMessage> controllerDialer,
         LeaderDialers leaderDialers,
         PeerTransport peerTransport,
+        SourceConnector sources,
         Consumer<Throwable> onFatal) {}

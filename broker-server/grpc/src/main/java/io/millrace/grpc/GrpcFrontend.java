@@ -36,6 +36,7 @@ import io.millrace.grpc.services.DiagnosticsService;
 import io.millrace.grpc.services.FeatureService;
 import io.millrace.grpc.services.GroupService;
 import io.millrace.grpc.services.HealthService;
+import io.millrace.grpc.services.LinkService;
 import io.millrace.grpc.services.MetadataService;
 import io.millrace.grpc.services.OperationsService;
 import io.millrace.grpc.services.RecordService;
@@ -162,6 +163,11 @@ public final class GrpcFrontend {
                 ServerInterceptors.intercept(
                         new StoreService(
                                 calls, core.remote().store(), core.remote().restores()),
+                        gate,
+                        metrics),
+                ServerInterceptors.intercept(
+                        new LinkService(
+                                calls, core.links().admin(), core.links().queries()),
                         gate,
                         metrics),
                 ServerInterceptors.intercept(

@@ -54,10 +54,16 @@ public final class HttpFrontend {
                 server.health(),
                 queries,
                 server.authorizedStats(),
+                server.links().queries(),
                 server.security()::authenticationCounts);
         var metrics = MetricsEndpoint.ofBroker(probes, brokerMetrics);
         var routes = new HttpRoutes(server.configCache().node(), probes::isReady, metrics);
-        routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));
+        routes.addConsole(new ConsoleViews(
+                metadata,
+                server.configCache(),
+                server.configs(),
+                queries,
+                server.links().queries()));
         return new HttpFrontend(routes, metrics, server.clientMemory(), server.requestLog());
     }
 

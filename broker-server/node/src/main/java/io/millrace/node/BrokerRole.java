@@ -15,6 +15,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
 import io.millrace.core.stats.ThreadStats;
 import io.millrace.grpc.peer.GrpcPeerTransport;
+import io.millrace.kafka.source.KafkaSourceConnector;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.node.diagnostics.DiagnosticsCollector;
@@ -233,6 +234,7 @@ final class BrokerRole {
                         connectors.get(shard),
                         leaderShard),
                 peerTransport,
+                new KafkaSourceConnector(loops, io.general()),
                 onFatal);
     }
 

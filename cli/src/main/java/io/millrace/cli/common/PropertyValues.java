@@ -24,7 +24,7 @@ public final class PropertyValues {
     }
 
     /** Resolves the variables of config providers, and leaves out the providers' own properties. */
-    static Map<String, String> resolve(Map<String, String> properties) {
+    public static Map<String, String> resolve(Map<String, String> properties) {
         try {
             var resolved = new HashMap<>(new ResolvedSettings(properties).values());
             resolved.keySet().removeIf(ResolvedSettings::isProviderKey);

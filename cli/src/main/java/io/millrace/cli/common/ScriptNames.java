@@ -18,7 +18,8 @@ public final class ScriptNames {
             "upgrade",
             "store",
             "backup",
-            "restore");
+            "restore",
+            "link");
     private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
 
     private ScriptNames() {}

@@ -12,6 +12,7 @@ import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.DescribeClusterResponse;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.LinkDescription;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -75,6 +76,8 @@ public final class DoctorCommand implements Callable<Integer> {
 
     private static List<Finding> examine(Admin admin, List<BrokerAddress> bootstrapServers) {
         CompletableFuture<DescribeHealthResponse> asked = admin.operations().describeHealth();
+        // A broker of the release before has no links, and does not know the call.
+        CompletableFuture<List<LinkDescription>> links = admin.links().list().exceptionally(unknown -> List.of());
         DescribeClusterResponse known = admin.cluster().describe().join();
         Function<String, CompletableFuture<NodeProbe>> visit =
                 address -> NodeProbe.to(address, admin.operations(), PROBE_TIMEOUT);
@@ -102,6 +105,7 @@ public final class DoctorCommand implements Callable<Integer> {
         }
         findings.addAll(ClusterFindings.of(health, running));
         StoreFindings.ofBackups(answers).ifPresent(findings::add);
+        links.join().forEach(link -> LinkFindings.of(link).ifPresent(findings::add));
         ClusterFindings.ofUpgrade(answers).ifPresent(findings::add);
         findings.addAll(PartitionFindings.ofTroubled(health, running));
         findings.addAll(PartitionFindings.ofSingleReplicas(health, bootstrapServers));

@@ -21,6 +21,8 @@ record Finding(Kind kind, String problem, String remedy) {
         UNDER_MIN_ISR,
         UNDER_REPLICATED,
         BACKUP_OVERDUE,
+        LINK,
+        LINK_LAG,
         HELD_BACK,
         SINGLE_REPLICA,
         REPAIRED_DAMAGE,

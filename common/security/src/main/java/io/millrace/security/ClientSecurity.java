@@ -39,6 +39,16 @@ public record ClientSecurity(
 
     /** Adds the TLS and SASL handlers, ahead of gRPC's, to a channel that is not registered yet. */
     public <C extends Channel> C protect(C channel, String host, int port) {
+        addTls(channel, host, port);
+        Handshake handshake = newHandshake(host);
+        if (handshake != null) {
+            channel.pipeline().addLast(new HandshakeHandler(handshake, 0));
+        }
+        return channel;
+    }
+
+    /** Like {@link #protect}, for a protocol that has SASL of its own. */
+    public <C extends Channel> C addTls(C channel, String host, int port) {
         if (tls != null) {
             SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, certifiedName(host), port);
             channel.pipeline().addLast(handler);
@@ -48,10 +58,6 @@ public record ClientSecurity(
                     channel.pipeline().fireExceptionCaught(handshake.cause());
                 }
             });
-        }
-        Handshake handshake = newHandshake(host);
-        if (handshake != null) {
-            channel.pipeline().addLast(new HandshakeHandler(handshake, 0));
         }
         return channel;
     }

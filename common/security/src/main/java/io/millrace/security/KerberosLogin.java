@@ -61,7 +61,7 @@ public final class KerberosLogin extends SaslLogin {
     }
 
     @Override
-    SaslClientExchange newExchange(String host) {
+    public SaslClientExchange newExchange(String host) {
         return new Exchange(host);
     }
 
@@ -147,6 +147,11 @@ public final class KerberosLogin extends SaslLogin {
                                 client = started;
                                 return started.evaluateChallenge(new byte[0]);
                             })));
+        }
+
+        @Override
+        public boolean isChallenge(byte[] message) {
+            return !requireNonNull(client).isComplete();
         }
 
         @Override

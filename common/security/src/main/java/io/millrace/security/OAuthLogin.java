@@ -56,7 +56,7 @@ public final class OAuthLogin extends SaslLogin {
     }
 
     @Override
-    SaslClientExchange newExchange(String host) {
+    public SaslClientExchange newExchange(String host) {
         return new Exchange();
     }
 

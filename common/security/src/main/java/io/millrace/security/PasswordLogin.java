@@ -51,7 +51,7 @@ public final class PasswordLogin extends SaslLogin {
     }
 
     @Override
-    SaslClientExchange newExchange(String host) {
+    public SaslClientExchange newExchange(String host) {
         return mechanism.isScram()
                 ? new ScramClientExchange(this, Scram.encode(Scram.randomBytes()))
                 : () -> completedFuture(("\0" + user + "\0" + password).getBytes(UTF_8));

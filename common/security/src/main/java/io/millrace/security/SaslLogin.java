@@ -33,5 +33,5 @@ public abstract sealed class SaslLogin permits PasswordLogin, OAuthLogin, Kerber
     public void prefetch() {}
 
     /** For a connection to this host. */
-    abstract SaslClientExchange newExchange(String host);
+    public abstract SaslClientExchange newExchange(String host);
 }

@@ -30,6 +30,11 @@ final class ScramClientExchange implements SaslClientExchange {
     }
 
     @Override
+    public boolean isChallenge(byte[] message) {
+        return serverSignature == null;
+    }
+
+    @Override
     public byte[] evaluateChallenge(byte[] token) throws SaslException {
         String challenge = new String(token, UTF_8);
         String bothNonces = Scram.attribute(challenge, 0, 'r');

@@ -211,6 +211,14 @@ public final class RecordBatch {
         setMaxTimestamp(nowMs);
     }
 
+    /** Undoes {@link #stampAppendTime} as far as Kafka needs to take the batch from a producer. */
+    public void clearAppendTime() {
+        if (timestampType() == TimestampType.LOG_APPEND_TIME) {
+            buffer.putShort(start + ATTRIBUTES, (short) (attributes() & ~APPEND_TIME_BIT));
+            seal();
+        }
+    }
+
     void setMaxTimestamp(long timestamp) {
         buffer.putLong(start + MAX_TIMESTAMP, timestamp);
         seal();

@@ -47,6 +47,12 @@ public final class RecordBatches {
         return records;
     }
 
+    /** Whether the bytes begin with a message in one of the formats from before Kafka 0.11. */
+    public static boolean startWithOldFormat(ByteBuffer bytes) {
+        return bytes.remaining() > RecordBatch.MAGIC
+                && RecordBatch.at(bytes, bytes.position()).magic() < RecordBatch.CURRENT_MAGIC;
+    }
+
     /** The size of the longest run of leading batches that fits; 0 if the first does not. */
     public static int wholeBytesWithin(ByteBuffer whole, int maxBytes) {
         int bytes = 0;

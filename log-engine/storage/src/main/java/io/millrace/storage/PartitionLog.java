@@ -232,6 +232,11 @@ public final class PartitionLog implements ReadableLog {
         return state.producers().describe(nowMs(), settings.producerExpirationMs());
     }
 
+    /** Oldest first. */
+    public List<ActiveProducer> openTransactions() {
+        return state.producers().openTransactions();
+    }
+
     /** Stamps a validated batch and appends it. After a failure the log is as before, and may be tried again. */
     public void appendAsLeader(RecordBatch batch, int leaderEpoch) throws IOException {
         appendAsLeader(List.of(batch), leaderEpoch);

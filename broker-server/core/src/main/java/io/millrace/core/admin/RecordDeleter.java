@@ -7,6 +7,7 @@ import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
+import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.RestoreState;
 import io.millrace.metadata.image.Topic;
@@ -42,6 +43,10 @@ public final class RecordDeleter {
         return LeaderHandle.call(replicas, topic, partition, -1, (handle, answer) -> {
             if (handle.shard().image().remote().restore().isRestoring(topic.id())) {
                 answer.accept(RestoreState.refusal(topic.name()));
+                return;
+            }
+            if (handle.shard().image().links().isCopy(topic.id())) {
+                answer.accept(LinkedTopic.refusal(topic.name(), "Delete its records"));
                 return;
             }
             Leader leader = handle.leader();

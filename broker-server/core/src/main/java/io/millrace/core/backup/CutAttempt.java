@@ -12,6 +12,7 @@ import io.millrace.core.backup.proto.CutStep;
 import io.millrace.core.backup.proto.CutStepResult;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.peer.BackgroundWork;
 import io.millrace.metadata.image.BackupState;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataCodec;
@@ -51,7 +52,7 @@ final class CutAttempt {
         return context.then(
                 mark(),
                 marked -> context.then(
-                        BackupContext.all(markedByBroker.keySet().stream()
+                        BackgroundWork.all(markedByBroker.keySet().stream()
                                 .map(brokerId -> collect(brokerId, FIRST_POLL_MS))
                                 .toList()),
                         parts ->
@@ -133,7 +134,7 @@ final class CutAttempt {
             byLeader.forEach((leader, led) ->
                     steps.computeIfAbsent(leader, first -> step(kind)).addTopics(led));
         }
-        return BackupContext.all(steps.entrySet().stream()
+        return BackgroundWork.all(steps.entrySet().stream()
                         .map(step -> ask(step.getKey(), step.getValue()))
                         .toList())
                 .thenApply(outcome -> outcome.and(Done.OK));

@@ -12,6 +12,7 @@ import io.millrace.core.backup.proto.CutStep;
 import io.millrace.core.backup.proto.CutStepResult;
 import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.metadata.Refusals;
+import io.millrace.core.peer.BackgroundWork;
 import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.transactions.TransactionCoordinator;
 import io.millrace.metadata.image.BackupState;
@@ -194,7 +195,7 @@ public final class CutParticipant {
     }
 
     private static CompletableFuture<Outcome<CutStepResult>> withoutPart(List<CompletableFuture<Outcome<Done>>> steps) {
-        return BackupContext.all(steps).thenApply(outcome -> outcome.and(NO_PART));
+        return BackgroundWork.all(steps).thenApply(outcome -> outcome.and(NO_PART));
     }
 
     private <T> Outcome<T> overtaken() {

@@ -14,6 +14,7 @@ import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.core.groups.offsets.OffsetReplay;
+import io.millrace.core.peer.BackgroundWork;
 import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.routing.RequestRouter;
 import io.millrace.metadata.image.ClusterImage;
@@ -64,7 +65,7 @@ final class OffsetRestorer {
                         context.onStore(() -> read(restore, source, topics, partition)),
                         commits -> context.inTurn(
                                 Lists.partition(commits, COMMITS_AT_ONCE).iterator(),
-                                some -> BackupContext.all(
+                                some -> BackgroundWork.all(
                                                 some.stream().map(this::send).toList())
                                         .thenApply(outcome -> outcome.and(Done.OK)))));
     }

@@ -119,7 +119,7 @@ final class PartitionRestorer {
                 ObjectStores.StoreWork.RESTORE,
                 () -> read(offset),
                 loop(),
-                batches -> onOutcome.accept(leader.appendRestored(batches)),
+                batches -> onOutcome.accept(leader.appendCopied(batches)),
                 failure ->
                         onOutcome.accept(Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, failure.getMessage() + ".")));
         return appended;

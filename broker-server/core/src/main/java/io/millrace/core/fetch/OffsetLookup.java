@@ -143,7 +143,7 @@ public final class OffsetLookup {
     public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
         return LeaderHandle.call(replicas, topic, partition, leaderEpoch, (handle, answer) -> {
             Leader leader = handle.leader();
-            EpochEnd end = leader.endOfEpoch(epoch);
+            EpochEnd end = leader.copy().endOfEpochForClients(epoch);
             if (epoch < 0 || epoch > leader.leaderEpoch()) {
                 end = UNKNOWN_EPOCH;
             } else if (end.epoch() < 0) {

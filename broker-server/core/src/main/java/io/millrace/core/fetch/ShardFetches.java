@@ -100,6 +100,10 @@ final class ShardFetches {
 
     /** The watermarks, or whatever keeps the reader from reading here at this position. */
     Outcome<FetchedRecords> stateOf(FetchPosition position, ReadableReplica replica, FetchLimits limits) {
+        if (replica instanceof Leader leader
+                && leader.copy().isBehindReader(position.offset(), position.lastFetchedEpoch())) {
+            return Outcome.ok(new FetchedRecords(Lease.EMPTY, replica, limits.isolation(), List.of(), null, stats));
+        }
         ReadableLog log = replica.log();
         EpochEnd divergence = divergenceOf(position, replica);
         boolean isInLog = position.offset() >= log.startOffset() && position.offset() <= log.endOffset();

@@ -25,6 +25,7 @@ import io.millrace.core.groups.consumer.ConsumerGroups;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.groups.offsets.CopiedOffset;
 import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.settings.GroupSettings;
@@ -42,6 +43,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,10 +55,16 @@ public final class GroupCoordinator implements Coordinator {
 
     private final NodeConfig config;
     private final RequestScheduler scheduler;
+    private final SourceOffsets sourceOffsets;
 
     private final CoordinatorRuntime<GroupCoordinatorState> runtime;
 
-    public GroupCoordinator(NodeConfig config, CoordinatorContext context, TransactionParticipant participant) {
+    public GroupCoordinator(
+            NodeConfig config,
+            CoordinatorContext context,
+            TransactionParticipant participant,
+            SourceOffsets sourceOffsets) {
+        this.sourceOffsets = sourceOffsets;
         this.config = config;
 
         this.scheduler = context.scheduler();
@@ -88,10 +96,12 @@ public final class GroupCoordinator implements Coordinator {
 
     /** JoinGroup. Completes when the next generation begins. */
     public CompletableFuture<Outcome<JoinResult>> join(String groupId, JoinRequest request) {
-        return call(
+        return afterSourceOffsets(
                 groupId,
-                checkJoinable(groupId).flatMap(named -> request.check(config)),
-                (state, answer) -> ClassicGroups.join(state.groups(), groupId, request, answer));
+                () -> call(
+                        groupId,
+                        checkJoinable(groupId).flatMap(named -> request.check(config)),
+                        (state, answer) -> ClassicGroups.join(state.groups(), groupId, request, answer)));
     }
 
     /** SyncGroup. Completes when the group's leader has sent the assignments. */
@@ -130,9 +140,13 @@ public final class GroupCoordinator implements Coordinator {
                         new Object(),
                         checkpoint -> RegexCompiler.compile(pattern).and(valid));
         // This is a query because a heartbeat can run the assignor, whose cost grows with the group.
-        return checked.thenCompose(validated -> validated.then(() -> runtime.query(
+        Supplier<CompletableFuture<Outcome<HeartbeatResult>>> query = () -> runtime.query(
                 groupId,
-                (state, answer) -> answer.accept(ConsumerGroups.heartbeat(state.groups(), groupId, heartbeat)))));
+                (state, answer) -> answer.accept(ConsumerGroups.heartbeat(state.groups(), groupId, heartbeat)));
+        return checked.thenCompose(
+                validated -> validated.then(() -> heartbeat.member().generation() == ConsumerHeartbeat.JOINING
+                        ? afterSourceOffsets(groupId, query)
+                        : query.get()));
     }
 
     /** OffsetCommit. Succeeds once the offsets are committed. The map holds the partitions that failed individually. */
@@ -155,6 +169,11 @@ public final class GroupCoordinator implements Coordinator {
                 state -> isWanted.test(state.log().image())
                         ? state.offsets().restore(groupId, offsets)
                         : Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "No such restore is under way."));
+    }
+
+    /** Commits the offsets that a link has read at its source, unless the group is active here. Gives whether it is. */
+    public CompletableFuture<Outcome<Boolean>> copy(String groupId, long linkCreatedMs, List<CopiedOffset> offsets) {
+        return callSync(groupId, Done.OK, state -> state.offsets().copy(groupId, linkCreatedMs, offsets));
     }
 
     /** TxnOffsetCommit. Like {@link #commit}, but the offsets take effect only if the writer's transaction commits. */
@@ -185,8 +204,12 @@ public final class GroupCoordinator implements Coordinator {
         ShardOperation<GroupCoordinatorState, Map<TopicPartition, Outcome<CommittedOffset>>> read =
                 (state, answer) -> (requireStable ? state.log().afterLeadershipCheck(groupId, answer) : answer)
                         .accept(state.offsets().fetch(groupId, reader, partitions, requireStable));
+        // Consumers name their partitions. Links do not, so two clusters that copy from each other never wait for each
+        // other.
         return checkId(groupId)
-                .then(() -> partitions == null ? runtime.query(groupId, read) : runtime.call(groupId, read));
+                .then(() -> partitions == null
+                        ? runtime.query(groupId, read)
+                        : afterSourceOffsets(groupId, () -> runtime.call(groupId, read)));
     }
 
     /** OffsetDelete. The map holds the partitions that failed individually. */
@@ -219,6 +242,18 @@ public final class GroupCoordinator implements Coordinator {
     @Override
     public CoordinatorRuntime<?> runtime() {
         return runtime;
+    }
+
+    /** A group without members may have just left a link's source, with later offsets than the link has copied. */
+    private <T> CompletableFuture<Outcome<T>> afterSourceOffsets(
+            String groupId, Supplier<CompletableFuture<Outcome<T>>> request) {
+        if (!sourceOffsets.exist()) {
+            return request.get();
+        }
+        return callSync(groupId, Done.OK, state -> Outcome.ok(state.offsets().isActive(groupId)))
+                .thenCompose(isActive -> isActive.then(
+                        () -> isActive.value() ? completedFuture(Done.OK) : sourceOffsets.copyNow(groupId, this)))
+                .thenCompose(copied -> copied.then(request));
     }
 
     private <T> CompletableFuture<Outcome<T>> callSync(

@@ -64,11 +64,12 @@ public final class ProduceService {
             ReplicaManager replicas,
             DynamicConfig configs,
             TransactionParticipant participant,
+            WriteForwarder forwarder,
             InstantSource clock,
             RequestScheduler scheduler,
             BrokerStats stats) {
         this.scheduler = scheduler;
-        replicas.shards().forEach(shard -> inboxes.put(shard, new WriteInbox(shard, participant)));
+        replicas.shards().forEach(shard -> inboxes.put(shard, new WriteInbox(shard, participant, forwarder)));
         this.replicas = replicas;
         this.configs = configs;
         this.clock = clock;

@@ -3,10 +3,13 @@ package io.millrace.core.produce;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.ControllerClient;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ProducerIdRange;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.ReserveProducerIds;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out producer ids from blocks that the controller has reserved, so that no id is ever given twice (KIP-730). */
@@ -15,16 +18,20 @@ public final class ProducerIdManager {
     private static final int TIMEOUT_MS = 5000;
 
     private final ControllerClient controller;
+    private final Supplier<ClusterImage> image;
     private long nextId;
     private long endId;
     private @Nullable CompletableFuture<Boolean> refill;
 
-    public ProducerIdManager(ControllerClient controller) {
+    public ProducerIdManager(ControllerClient controller, Supplier<ClusterImage> image) {
+        this.image = image;
         this.controller = controller;
     }
 
     public synchronized CompletableFuture<Outcome<Long>> next() {
-        if (nextId < endId) {
+        boolean mayCollideWithLink = ProducerIdRange.isLegacy(nextId)
+                && !ProducerIdRange.isLegacy(image.get().nextProducerId());
+        if (nextId < endId && !mayCollideWithLink) {
             Outcome<Long> id = Outcome.ok(nextId++);
             return CompletableFuture.completedFuture(id);
         }

@@ -38,8 +38,10 @@ final class WriteInbox {
     private final TransactionParticipant participant;
     private final Mailbox<Entry> mailbox;
     private final HeldWrites held;
+    private final WriteForwarder forwarder;
 
-    WriteInbox(Shard shard, TransactionParticipant participant) {
+    WriteInbox(Shard shard, TransactionParticipant participant, WriteForwarder forwarder) {
+        this.forwarder = forwarder;
         this.shard = shard;
         this.mailbox = new Mailbox<>(shard.loop(), this::deliver);
         this.participant = participant;
@@ -78,6 +80,9 @@ final class WriteInbox {
     private void deliverTo(Target target, List<Entry> entries) {
         var plain = new ArrayList<Write>();
         for (Entry entry : entries) {
+            if (forwarder.offer(shard, target.name(), target.topicId(), entry.write())) {
+                continue;
+            }
             if (entry.transaction() == null) {
                 plain.add(entry.write());
             } else {

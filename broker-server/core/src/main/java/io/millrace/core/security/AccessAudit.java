@@ -3,6 +3,7 @@ package io.millrace.core.security;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.ResourcePattern;
@@ -16,14 +17,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes the audit log's lines for ACLs, SCRAM credentials and quotas. */
-final class AccessAudit {
+public final class AccessAudit {
     private AccessAudit() {}
 
-    static void ofAcls(Permissions permissions, String operation, Collection<Acl> acls, ErrorCode error) {
+    public static void ofAcls(RequestSource source, String operation, Collection<Acl> acls, ErrorCode error) {
         for (Acl acl : acls) {
             ResourcePattern pattern = acl.pattern();
-            permissions
-                    .audit(operation, pattern.type().name().toLowerCase(Locale.ROOT), pattern.name())
+            new AuditEvent(source, operation, pattern.type().name().toLowerCase(Locale.ROOT), pattern.name())
                     .with(line -> line.add("pattern_type", pattern.isPrefix() ? "PREFIXED" : "LITERAL")
                             .add("acl_principal", acl.principal())
                             .add("acl_host", acl.host())

@@ -42,7 +42,7 @@ public final class AclAdmin {
                 .toList();
         return AuditEvent.after(
                 checkEnabled().and(permissions.toAlterCluster()).then(() -> changes.commit(records, timeoutMs)),
-                outcome -> AccessAudit.ofAcls(permissions, "CreateAcl", acls, outcome.error()));
+                outcome -> AccessAudit.ofAcls(permissions.source(), "CreateAcl", acls, outcome.error()));
     }
 
     /** Gives the ACLs that each filter deleted. An ACL that several filters match is listed for the first. */
@@ -77,7 +77,7 @@ public final class AclAdmin {
                 .toList();
         return AuditEvent.after(
                         changes.commit(records, timeoutMs),
-                        outcome -> AccessAudit.ofAcls(permissions, "DeleteAcl", deleted, outcome.error()))
+                        outcome -> AccessAudit.ofAcls(permissions.source(), "DeleteAcl", deleted, outcome.error()))
                 .thenApply(outcome -> outcome.map(done -> results));
     }
 

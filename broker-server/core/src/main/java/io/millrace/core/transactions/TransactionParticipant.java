@@ -10,6 +10,7 @@ import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.coordinator.ShardOperation;
 import io.millrace.core.proto.WriteMarker;
+import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -98,7 +99,11 @@ public final class TransactionParticipant {
         CoordinatorSequence sequence = CoordinatorSequence.of(call.getStamp());
         var marker = new Marker(producer.id(), producer.epoch(), call.getCommit(), sequence.coordinatorEpoch());
         return withLeader(partition, call.getLeaderEpoch(), (handle, answer) -> {
-            if (verifierOf(handle).acceptMarker(handle, producer.id(), call.getCoordinatorPartition(), sequence)) {
+            if (isCopy(handle)) {
+                // The copy gets its markers from the link's source, and no transaction of this cluster can write to it.
+                answer.accept(Outcome.ok(sequence));
+            } else if (verifierOf(handle)
+                    .acceptMarker(handle, producer.id(), call.getCoordinatorPartition(), sequence)) {
                 append(handle, marker, outcome -> answer.accept(outcome.map(appended -> sequence)));
             } else {
                 answer.accept(
@@ -109,6 +114,10 @@ public final class TransactionParticipant {
 
     private void appendAbort(
             LeaderHandle handle, ActiveProducer producer, int coordinatorEpoch, Consumer<Outcome<Done>> answer) {
+        if (isCopy(handle)) {
+            answer.accept(LinkedTopic.refusal(handle.name().topic(), "Abort the transaction"));
+            return;
+        }
         var marker = new Marker(producer.id(), producer.epoch(), false, coordinatorEpoch);
         append(handle, marker, outcome -> answer.accept(outcome.map(appended -> Done.DONE)));
     }
@@ -136,6 +145,10 @@ public final class TransactionParticipant {
                     Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition."));
         }
         return work.apply(topic);
+    }
+
+    private static boolean isCopy(LeaderHandle handle) {
+        return handle.shard().image().links().isCopy(handle.id().topicId());
     }
 
     private TransactionVerifier verifierOf(LeaderHandle handle) {

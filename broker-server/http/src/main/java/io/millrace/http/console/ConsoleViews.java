@@ -7,6 +7,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ConfigAdmin;
 import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.link.LinkQueries;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import java.util.Map;
@@ -23,23 +24,28 @@ public final class ConsoleViews {
     private final Map<String, View> views;
 
     public ConsoleViews(
-            MetadataCache metadata, ConfigCache config, ConfigAdmin configAdmin, AuthorizedQueries queries) {
+            MetadataCache metadata,
+            ConfigCache config,
+            ConfigAdmin configAdmin,
+            AuthorizedQueries queries,
+            LinkQueries links) {
         this.metadata = metadata;
         var cluster = new ClusterViews(metadata, queries);
         var replicas = new ReplicaViews(metadata);
         var topics = new TopicViews(metadata, config, queries);
         var groups = new GroupViews(queries);
-        views = Map.of(
-                "node", cluster::node,
-                "cluster", cluster::overview,
-                "replicas", replicas::map,
-                "moves", replicas::moves,
-                "topics", topics::list,
-                "topic", topics::one,
-                "records", new RecordView(queries)::page,
-                "groups", groups::list,
-                "group", groups::one,
-                "tree", new MetadataTree(metadata, configAdmin)::node);
+        views = Map.ofEntries(
+                Map.entry("node", cluster::node),
+                Map.entry("cluster", cluster::overview),
+                Map.entry("replicas", replicas::map),
+                Map.entry("moves", replicas::moves),
+                Map.entry("topics", topics::list),
+                Map.entry("topic", topics::one),
+                Map.entry("records", new RecordView(queries)::page),
+                Map.entry("groups", groups::list),
+                Map.entry("group", groups::one),
+                Map.entry("links", new LinkView(links)::list),
+                Map.entry("tree", new MetadataTree(metadata, configAdmin)::node));
     }
 
     public Set<String> views() {

@@ -14,6 +14,7 @@ import io.millrace.core.health.PartitionHealth;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.link.LinkQueries;
 import io.millrace.core.logdirs.LogDirStatus;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.AuthenticationCounts;
@@ -41,6 +42,7 @@ public final class BrokerMetrics {
     private final Supplier<List<AuthenticationCounts>> authentications;
     private final AuthorizedQueries queries;
     private final AuthorizedStats authorizedStats;
+    private final LinkQueries links;
 
     public BrokerMetrics(
             MetadataCache metadata,
@@ -49,9 +51,11 @@ public final class BrokerMetrics {
             ClusterHealth health,
             AuthorizedQueries queries,
             AuthorizedStats authorizedStats,
+            LinkQueries links,
             Supplier<List<AuthenticationCounts>> authentications) {
         this.authentications = authentications;
         this.authorizedStats = authorizedStats;
+        this.links = links;
         this.metadata = metadata;
         this.stats = stats;
         this.clients = clients;
@@ -79,7 +83,8 @@ public final class BrokerMetrics {
                 })
                 .thenCombine(
                         health.storeStatus(),
-                        (others, store) -> others.andThen(scrape -> StoreMetrics.addTo(scrape, store, isImageCurrent)));
+                        (others, store) -> others.andThen(scrape -> StoreMetrics.addTo(scrape, store, isImageCurrent)))
+                .thenCombine(links.local(), (others, own) -> others.andThen(scrape -> LinkMetrics.addTo(scrape, own)));
     }
 
     private void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {

@@ -22,9 +22,15 @@ public final class WireReader {
     static final int HEAP_BYTES_PER_ELEMENT = 256;
 
     private final ByteBuffer frame;
+    private final long maxHeapBytes;
     private long heapBytes;
 
     public WireReader(ByteBuffer frame) {
+        this(frame, MAX_HEAP_BYTES);
+    }
+
+    public WireReader(ByteBuffer frame, long maxHeapBytes) {
+        this.maxHeapBytes = maxHeapBytes;
         this.frame = frame;
     }
 
@@ -182,8 +188,8 @@ public final class WireReader {
 
     private void spendHeap(long bytes) {
         heapBytes += bytes;
-        if (heapBytes > MAX_HEAP_BYTES) {
-            throw new ProtocolException("its lists and strings would take more than " + MAX_HEAP_BYTES + " bytes");
+        if (heapBytes > maxHeapBytes) {
+            throw new ProtocolException("its lists and strings would take more than " + maxHeapBytes + " bytes");
         }
     }
 

@@ -73,6 +73,10 @@ public final class Admin implements AutoCloseable {
         return new Backups(link);
     }
 
+    public Links links() {
+        return new Links(link);
+    }
+
     public Security security() {
         return new Security(link);
     }

@@ -132,7 +132,11 @@ public final class ClusterClient implements AutoCloseable {
 
     /** Makes a call that is sent again only when it is known to have had no effect. */
     public <Q, R> CompletableFuture<R> callAtMostOnce(MethodDescriptor<Q, R> method, Q request) {
-        return start(new UnaryCall.Plan<>(method, request, false, null, apiDeadline()));
+        return callAtMostOnce(method, request, settings.apiTimeoutMs());
+    }
+
+    public <Q, R> CompletableFuture<R> callAtMostOnce(MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+        return start(new UnaryCall.Plan<>(method, request, false, null, Deadline.after(timeoutMs, MILLISECONDS)));
     }
 
     /** Makes an idempotent call that only one broker can answer. */

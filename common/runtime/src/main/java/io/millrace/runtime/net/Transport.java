@@ -81,7 +81,7 @@ public final class Transport {
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
     }
 
-    private static Channel newChannel() {
+    public static Channel newChannel() {
         return EPOLL ? new EpollSocketChannel() : new NioSocketChannel();
     }
 }

@@ -16,6 +16,11 @@ public record CleanupPolicy(
         double minDirtyRatio,
         long minCompactionLagMs,
         long maxCompactionLagMs) {
+    public CleanupPolicy withoutRetention() {
+        return new CleanupPolicy(
+                deletes, -1, -1, compacts, deleteRetentionMs, minDirtyRatio, minCompactionLagMs, maxCompactionLagMs);
+    }
+
     /** Deletes by these limits, and never compacts. */
     public static CleanupPolicy retaining(long ms, long bytes) {
         return new CleanupPolicy(true, ms, bytes, false, 0, 1, 0, Long.MAX_VALUE);

@@ -1,4 +1,5 @@
 package io.millrace.system.simulation;
+import io.millrace.core.link.source.SourceConnector;
 
 import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
@@ -51,7 +52,10 @@ final class SimBroker {
     private final NodeConfig config;
     private final Function<StoreUrl, ObjectStore> stores;
     private final Consumer<SimBroker> check;
-    private SimDisks disks;
+    /** How its links reach their source. */
+SourceConnector sources;
+
+private SimDisks disks;
     private long clockSkewMs;
     private boolean runsOldRelease;
     private SimProcess process;
@@ -227,8 +231,7 @@ final class SimBroker {
                 () -> new UUID(time.random.nextLong(), time.random.nextLong()),
                 runsOldRelease ? oldRelease.around(network.dialer(started)) : network.dialer(started),
                 (shard, leaderShard) -> network.dialer(started),
-                peerTransport,
-                failure -> onFatal(started, failure));
+                peerTransport, sources, failure -> onFatal(started, failure));
         try {
             core = new BrokerServer(
                     config,

@@ -20,6 +20,9 @@ public record CommittedOffset(
         long expireTimeMs) {
     static final long NO_EXPIRE_TIME = -1;
 
+    /** In place of an expire time, which saves a field: a link has copied the offset, and no client here has committed it. */
+    static final long COPIED = -2;
+
     private static final int HEAP_BYTES = 64;
 
     public TopicPartition name() {
@@ -27,7 +30,11 @@ public record CommittedOffset(
     }
 
     boolean hasExpireTime() {
-        return expireTimeMs != NO_EXPIRE_TIME;
+        return expireTimeMs >= 0;
+    }
+
+    boolean isCopied() {
+        return expireTimeMs == COPIED;
     }
 
     /** Includes the reference to it in its group's list. */

@@ -24,6 +24,9 @@ public final class OffsetRecords {
     /** Millrace's own tag, which Kafka's tools skip. Kafka falls back to version 1 for this, which has no topic id. */
     private static final int EXPIRE_TIME_TAG = 10_000;
 
+    /** Millrace's own too, and without data: a link has copied the offset. */
+    private static final int COPIED_TAG = 10_001;
+
     private OffsetRecords() {}
 
     /** Shows a record to tools. */
@@ -63,13 +66,15 @@ public final class OffsetRecords {
                 .int32(committed.leaderEpoch())
                 .compactText(committed.metadata())
                 .int64(committed.commitTimeMs())
-                .unsignedVarint(committed.hasExpireTime() ? 2 : 1)
+                .unsignedVarint(committed.hasExpireTime() || committed.isCopied() ? 2 : 1)
                 .unsignedVarint(TOPIC_ID_TAG)
                 .unsignedVarint(2 * Long.BYTES)
                 .int64(committed.topicId().getMostSignificantBits())
                 .int64(committed.topicId().getLeastSignificantBits());
         if (committed.hasExpireTime()) {
             value.unsignedVarint(EXPIRE_TIME_TAG).unsignedVarint(Long.BYTES).int64(committed.expireTimeMs());
+        } else if (committed.isCopied()) {
+            value.unsignedVarint(COPIED_TAG).unsignedVarint(0);
         }
         return new CoordinatorRecord(key(groupId, committed.name()), value.toArray());
     }
@@ -88,9 +93,14 @@ public final class OffsetRecords {
         long expireTimeMs = CommittedOffset.NO_EXPIRE_TIME;
         if (tags != 1) {
             ProtoValues.requireKnown("count of tags", tags, 2);
-            ProtoValues.requireKnown("tag", RecordFields.varint(in), EXPIRE_TIME_TAG);
+            int tag = RecordFields.varint(in);
             RecordFields.varint(in);
-            expireTimeMs = in.getLong();
+            if (tag == COPIED_TAG) {
+                expireTimeMs = CommittedOffset.COPIED;
+            } else {
+                ProtoValues.requireKnown("tag", tag, EXPIRE_TIME_TAG);
+                expireTimeMs = in.getLong();
+            }
         }
         Topic topic = image.topic(topicId);
         return new CommittedOffset(

@@ -69,6 +69,27 @@ public final class OffsetRules {
         return commit(groupId, ProducerIdentity.NONE, commits, accepted -> Done.OK);
     }
 
+    /** Whether the group has members here. */
+    public boolean isActive(String groupId) {
+        Group group = groups.get(groupId);
+        return group != null && !group.isEmpty();
+    }
+
+    /** Gives whether the group is active here. If not, takes those of a link's offsets that {@link CopiedOffset#replaces} allows. */
+    public Outcome<Boolean> copy(String groupId, long linkCreatedMs, List<CopiedOffset> offsets) {
+        if (isActive(groupId)) {
+            return Outcome.ok(true);
+        }
+        List<CommittedOffset> accepted = offsets.stream()
+                .filter(offset -> offset.replaces(store.get(groupId, offset.name()), linkCreatedMs)
+                        && !store.isPending(groupId, offset.name()))
+                .map(offset -> toCommitted(offset.name(), offset.commit(), CommittedOffset.COPIED))
+                .filter(Outcome::isOk)
+                .map(Outcome::value)
+                .toList();
+        return (accepted.isEmpty() ? Done.OK : write(groupId, ProducerIdentity.NONE, accepted)).map(done -> false);
+    }
+
     private Outcome<Map<TopicPartition, ErrorCode>> commit(
             String groupId,
             ProducerIdentity producer,
@@ -77,7 +98,7 @@ public final class OffsetRules {
         var refused = new HashMap<TopicPartition, ErrorCode>();
         var accepted = new ArrayList<CommittedOffset>(commits.size());
         commits.forEach((name, commit) -> {
-            Outcome<CommittedOffset> offset = toCommitted(name, commit);
+            Outcome<CommittedOffset> offset = toCommitted(name, commit, expireTimeOf(commit));
             if (offset.isOk()) {
                 accepted.add(offset.value());
             } else {
@@ -86,7 +107,12 @@ public final class OffsetRules {
         });
         return checkAllowed
                 .apply(accepted)
-                .flatMap(allowed -> checkSize(groupId, accepted))
+                .flatMap(allowed -> write(groupId, producer, accepted))
+                .map(written -> refused);
+    }
+
+    private Outcome<Done> write(String groupId, ProducerIdentity producer, List<CommittedOffset> accepted) {
+        return checkSize(groupId, accepted)
                 .flatMap(fits -> log.memory()
                         .checkGrowth(
                                 store.growthBy(groupId, accepted, !producer.equals(ProducerIdentity.NONE)),
@@ -94,8 +120,7 @@ public final class OffsetRules {
                                         || !store.of(groupId).isEmpty(),
                                 ErrorCode.POLICY_VIOLATION))
                 .flatMap(fits -> log.checkWritable())
-                .flatMap(writable -> store.commit(groupId, accepted, producer))
-                .map(written -> refused);
+                .flatMap(writable -> store.commit(groupId, accepted, producer));
     }
 
     /** Partitions without a committed offset are left out. */
@@ -169,7 +194,7 @@ public final class OffsetRules {
         }
     }
 
-    private Outcome<CommittedOffset> toCommitted(TopicPartition name, OffsetCommit commit) {
+    private Outcome<CommittedOffset> toCommitted(TopicPartition name, OffsetCommit commit, long expireTimeMs) {
         Topic topic = topicOf(name);
         if (topic == null) {
             return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition.");
@@ -186,7 +211,7 @@ public final class OffsetRules {
                 commit.leaderEpoch(),
                 metadata,
                 log.timeMs(),
-                expireTimeOf(commit)));
+                expireTimeMs));
     }
 
     /** Until an upgrade is finalized, a commit's retention time is ignored: refusing it would stop running consumers. */
