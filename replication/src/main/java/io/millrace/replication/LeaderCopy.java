@@ -66,7 +66,7 @@ public final class LeaderCopy {
                 : leader.endOfEpoch(epoch);
     }
 
-    /** Follows the source below the high watermark. It ends this leader; a new one takes its place in the same epoch. */
+    /** Follows the source below the high watermark. It ends this leader, and the caller must then ask for a new leader epoch. */
     public void truncateTo(long offset) {
         LOG.warn(
                 "Truncating {} from log end offset {} to {}: the link's source lacks those records",
@@ -77,7 +77,7 @@ public final class LeaderCopy {
         context.replica().truncate(offset);
     }
 
-    /** Continues from an offset before which the source has deleted its records. It ends this leader too. */
+    /** Continues from an offset before which the source has deleted its records. Otherwise like {@link #truncateTo}. */
     public void restartAt(long offset) {
         LOG.info(
                 "{} goes on from offset {}, where the log of the link's source starts, and not from {}",

@@ -101,7 +101,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         return "new History(" + seed + "L, " + listOf(features) + ", " + listOf(faults) + ").run();";
     }
 
-    private static String listOf(List<?> items) {
+    static String listOf(List<?> items) {
         return items.stream().map(Object::toString).collect(Collectors.joining(", ", "List.of(", ")"));
     }
 

@@ -49,7 +49,7 @@ final class InvariantChecker {
         checkFeatureLevel(image);
         store.onCommit(image);
         for (Topic topic : image.topics()) {
-            if (topic.name().equals(SimSingleReplicaTopic.TOPIC)) {
+            if (topic.name().equals(SimSingleReplicaTopic.TOPIC) || topic.name().equals(SimLinkedTopic.TOPIC)) {
                 continue; // It loses committed records, and checks its own invariants.
             }
             for (int index = 0; index < Math.min(topic.partitionCount(), WATCHED_PARTITIONS_PER_TOPIC); index++) {

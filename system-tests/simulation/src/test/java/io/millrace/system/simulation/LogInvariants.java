@@ -138,7 +138,8 @@ final class LogInvariants {
 
     /** Records of an epoch first appear on the process that the controller chose for it. */
     private void checkWriter(SimBroker broker, PartitionLog log) {
-        if (log.lastEpoch() < 0) {
+        // A link's batches keep the epochs of its source.
+        if (log.lastEpoch() < 0 || image.links().topic(id.topicId()) != null) {
             return;
         }
         EpochLeader epochLeader = leadersByEpoch.get(log.lastEpoch());

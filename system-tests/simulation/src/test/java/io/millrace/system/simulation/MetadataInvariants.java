@@ -64,13 +64,17 @@ final class MetadataInvariants {
                 Partition old = latest.getOrDefault(changed.id(), before.partition(changed.id()));
                 latest.put(changed.id(), changed.partition());
                 if (old != null) {
-                    checkStep(old, changed.partition());
+                    Topic topic = before.topic(changed.id().topicId());
+                    checkStep(
+                            old,
+                            changed.partition(),
+                            topic != null && "true".equals(topic.configs().get("unclean.leader.election.enable")));
                 }
             }
         }
     }
 
-    private static void checkStep(Partition old, Partition next) {
+    private static void checkStep(Partition old, Partition next, boolean allowsUnclean) {
         require(
                 next.leaderEpoch() >= old.leaderEpoch() && next.partitionEpoch() > old.partitionEpoch(),
                 "an epoch fell or stood still",
@@ -80,7 +84,8 @@ final class MetadataInvariants {
                 "two leaders share an epoch",
                 next);
         require(
-                old.hasLeader()
+                allowsUnclean
+                        || old.hasLeader()
                         || !next.hasLeader()
                         || old.elr().isEmpty()
                         || old.elr().contains(next.leader()),

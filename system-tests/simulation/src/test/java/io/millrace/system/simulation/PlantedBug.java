@@ -74,7 +74,16 @@ enum PlantedBug {
     CUTTING_WHILE_TRANSACTIONS_COMMIT(
             "core/transactions/CommitHold", "if (isCommitting.getAsBoolean()) {", "if (false) {"),
     REMOVING_A_TOMBSTONE_THAT_THE_BACKUP_NEEDS(
-            "replication/LeaderCleaning", "Math.min(cleanedOffset, tiering.cleanedOffset())", "cleanedOffset");
+            "replication/LeaderCleaning", "Math.min(cleanedOffset, tiering.cleanedOffset())", "cleanedOffset"),
+    ACKNOWLEDGING_ON_THE_SOURCES_WORD_ALONE(
+            "core/link/copy/ForwardedWrites", "unconfirmed.add(entry);", "entry.reply(outcome);"),
+    PROMOTING_BEFORE_THE_COPY_HAS_DRAINED("core/link/Promotion", "report.getDrained() && ", ""),
+    REPEATING_A_WRITE_THAT_MAY_BE_AT_THE_SOURCE(
+            "core/link/copy/ForwardedWrites", "!mayBeAtSource || write.batch().baseSequence() >= 0", "true"),
+    IGNORING_TRUNCATION_AT_THE_SOURCE(
+            "core/link/copy/PartitionCopy",
+            "Wanted(route, endOffset, leader.copy().lastEpoch())",
+            "Wanted(route, endOffset, -1)");
 
     private static final Map<String, String> MODULES = Map.of(
             "core",
@@ -96,6 +105,10 @@ enum PlantedBug {
         this.type = type;
         this.correct = correct;
         this.buggy = buggy;
+    }
+
+    boolean concernsLinks() {
+        return type.startsWith("core/link/");
     }
 
     /** Compiles the edited class into a directory, which the caller puts first on a class path. */

@@ -9,10 +9,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
@@ -28,7 +28,8 @@ class PlantedBugHunt {
     void theSimulationCatches(PlantedBug bug, @TempDir Path directory) throws Exception {
         bug.plantIn(directory);
 
-        ChildJvm.Result result = simulate(directory);
+        ChildJvm.Result result = simulate(directory, bug.concernsLinks());
+
         assertThat(result.exitCode())
                 .as("the simulation with %s:%n%s", bug, result.output())
                 .isEqualTo(CAUGHT);
@@ -39,17 +40,23 @@ class PlantedBugHunt {
                         .toList());
     }
 
-    @Test
-    void withoutABugItCatchesNothing(@TempDir Path directory) throws Exception {
-        ChildJvm.Result result = simulate(directory);
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void withoutABugItCatchesNothing(boolean withLink, @TempDir Path directory) throws Exception {
+        ChildJvm.Result result = simulate(directory, withLink);
         assertThat(result.exitCode()).as(result.output()).isZero();
     }
 
-    private static ChildJvm.Result simulate(Path directory) throws IOException, InterruptedException {
+    private static ChildJvm.Result simulate(Path directory, boolean withLink) throws IOException, InterruptedException {
         return ChildJvm.run(
                 directory + File.pathSeparator + ChildJvm.classPath(),
                 directory.resolve("output"),
-                List.of("-XX:+UseSerialGC", "-Dshrinking=OFF", "-Djqwik.database=", PlantedBugHunt.class.getName()));
+                List.of(
+                        "-XX:+UseSerialGC",
+                        "-Dshrinking=OFF",
+                        "-Djqwik.database=",
+                        PlantedBugHunt.class.getName(),
+                        Boolean.toString(withLink)));
     }
 
     /**
@@ -58,8 +65,11 @@ class PlantedBugHunt {
      */
     public static void main(String[] arguments) {
         var summary = new SummaryGeneratingListener();
-        var property = DiscoverySelectors.selectMethod(
-                SimulationTest.class, "everyRuleHoldsAtEveryStepAndTheClusterRecovers", History.class);
+        var property = Boolean.parseBoolean(arguments[0])
+                ? DiscoverySelectors.selectMethod(
+                        LinkSimulationTest.class, "theCopyIsExactAndThePromotionLosesNothing", LinkHistory.class)
+                : DiscoverySelectors.selectMethod(
+                        SimulationTest.class, "everyRuleHoldsAtEveryStepAndTheClusterRecovers", History.class);
         LauncherFactory.create()
                 .execute(
                         LauncherDiscoveryRequestBuilder.request()

@@ -1,8 +1,8 @@
 package io.millrace.system.simulation;
-import io.millrace.core.link.source.SourceConnector;
 
 import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
+import io.millrace.core.link.source.SourceConnector;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.image.RegisteredBroker;
@@ -52,10 +52,9 @@ final class SimBroker {
     private final NodeConfig config;
     private final Function<StoreUrl, ObjectStore> stores;
     private final Consumer<SimBroker> check;
-    /** How its links reach their source. */
-SourceConnector sources;
+    private final SourceConnector sources;
 
-private SimDisks disks;
+    private SimDisks disks;
     private long clockSkewMs;
     private boolean runsOldRelease;
     private SimProcess process;
@@ -67,7 +66,9 @@ private SimDisks disks;
             Timeline time,
             SimNetwork network,
             Function<StoreUrl, ObjectStore> stores,
+            SourceConnector sources,
             Consumer<SimBroker> check) {
+        this.sources = sources;
         this.check = check;
         this.id = config.nodeId();
         this.stores = stores;
@@ -231,7 +232,9 @@ private SimDisks disks;
                 () -> new UUID(time.random.nextLong(), time.random.nextLong()),
                 runsOldRelease ? oldRelease.around(network.dialer(started)) : network.dialer(started),
                 (shard, leaderShard) -> network.dialer(started),
-                peerTransport, sources, failure -> onFatal(started, failure));
+                peerTransport,
+                sources,
+                failure -> onFatal(started, failure));
         try {
             core = new BrokerServer(
                     config,

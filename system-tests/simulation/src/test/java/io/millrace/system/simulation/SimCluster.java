@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.common.ErrorCode;
 import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.link.source.SourceConnector;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Brokers, a controller and their clients. The nodes are production code, and all run on one thread. */
@@ -75,8 +77,18 @@ final class SimCluster {
 
     private SimCluster(
             long seed, boolean syncs, List<NodeConfig> configs, BalanceSettings balancing, FinalizedFeatures features) {
+        this(new Timeline(seed), syncs, configs, balancing, features, id -> null);
+    }
+
+    private SimCluster(
+            Timeline time,
+            boolean syncs,
+            List<NodeConfig> configs,
+            BalanceSettings balancing,
+            FinalizedFeatures features,
+            IntFunction<SourceConnector> sources) {
         this.syncs = syncs;
-        time = new Timeline(seed);
+        this.time = time;
         network = new SimNetwork(time);
         quorum = new SimQuorum(
                 time,
@@ -91,6 +103,7 @@ final class SimCluster {
                         time,
                         network,
                         url -> url.toString().equals(SimObjectStore.URL) ? store : source,
+                        sources.apply(config.nodeId()),
                         invariants::afterTask))
                 .toList();
         quorum.onCommit(invariants::onCommit);
@@ -109,6 +122,17 @@ final class SimCluster {
 
     static SimCluster withoutClients(long seed, FinalizedFeatures features) {
         return new SimCluster(seed, false, SimBroker.CONFIGS.subList(0, 3), DEFAULT_BALANCING, features);
+    }
+
+    /** Without clients, and on the other cluster's clock. {@code sources} gives each broker its way to a link's source. */
+    static SimCluster beside(SimCluster other, IntFunction<SourceConnector> sources) {
+        return new SimCluster(
+                other.time,
+                false,
+                SimBroker.CONFIGS.subList(0, 3),
+                DEFAULT_BALANCING,
+                FinalizedFeatures.NEWEST,
+                sources);
     }
 
     /** Without clients. */
@@ -197,7 +221,8 @@ final class SimCluster {
     }
 
     void addProducer(int partition) {
-        producers.add(new SimProducer(this, producers.size(), partition));
+        producers.add(
+                new SimProducer(this, TOPIC, producers.size(), partition, observedLog(partition)::onAcknowledged));
     }
 
     /** The leader according to a random broker, whose metadata may be stale. Null if none is known or serving. */

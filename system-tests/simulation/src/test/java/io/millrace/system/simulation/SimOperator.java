@@ -89,7 +89,7 @@ final class SimOperator {
         onAnyBroker(core -> call.accept(core.replicaAdmin()));
     }
 
-    private void onAnyBroker(Consumer<BrokerServer> call) {
+    void onAnyBroker(Consumer<BrokerServer> call) {
         List<SimBroker> serving =
                 cluster.brokers.stream().filter(SimBroker::isServing).toList();
         if (!serving.isEmpty()) {

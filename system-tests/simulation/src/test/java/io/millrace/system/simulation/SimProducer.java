@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /**
  * An idempotent producer for one partition. It pipelines, and after an error or a time-out resends every unacknowledged
@@ -24,18 +25,23 @@ final class SimProducer {
 
     private record Write(int sequence, long timestamp, int keyBytes) {}
 
-    private final SimCluster cluster;
+    private final String topic;
+    private final BiConsumer<Long, String> onAcknowledged;
     private final Timeline time;
     private final long producerId;
     private final int partition;
     private final Deque<Write> unacknowledged = new ArrayDeque<>();
+    private SimCluster cluster;
     private SimBroker target;
     private SimProcess connectedTo;
     private long heardMs;
     private int nextSequence;
     private boolean stopped;
 
-    SimProducer(SimCluster cluster, long producerId, int partition) {
+    SimProducer(
+            SimCluster cluster, String topic, long producerId, int partition, BiConsumer<Long, String> onAcknowledged) {
+        this.topic = topic;
+        this.onAcknowledged = onAcknowledged;
         this.cluster = cluster;
         this.time = cluster.time;
         this.producerId = producerId;
@@ -63,6 +69,18 @@ final class SimProducer {
         stopped = true;
     }
 
+    /** Gives up what has not been acknowledged. */
+    void abandon() {
+        stop();
+        unacknowledged.clear();
+    }
+
+    /** Closes its connection, and goes on at another cluster. */
+    void moveTo(SimCluster other) {
+        cluster = other;
+        target = null;
+    }
+
     boolean isIdle() {
         return unacknowledged.isEmpty();
     }
@@ -87,7 +105,7 @@ final class SimProducer {
     }
 
     private void reconnect() {
-        target = cluster.supposedLeader(partition);
+        target = cluster.supposedLeader(topic, partition);
         heardMs = time.nowMs();
         if (target != null) {
             connectedTo = target.process();
@@ -98,16 +116,20 @@ final class SimProducer {
     private void send(Write write) {
         ByteBuffer batch = batch(producerId, write.sequence, write.timestamp, write.keyBytes);
         BrokerServer core = target.core();
+        SimCluster asked = cluster;
         connectedTo.execute(() -> core.produce()
-                .append(cluster.topic(), partition, batch, Acks.ALL, TIMEOUT_MS)
-                .thenAccept(outcome -> time.after(0, () -> onReply(write, outcome))));
+                .append(asked.quorum.image().topic(topic), partition, batch, Acks.ALL, TIMEOUT_MS)
+                .thenAccept(outcome -> time.after(0, () -> {
+                    if (asked == cluster) {
+                        onReply(write, outcome);
+                    }
+                })));
     }
 
     private void onReply(Write write, Outcome<Appended> outcome) {
         heardMs = time.nowMs();
         if (outcome.isOk()) {
-            cluster.observedLog(partition)
-                    .onAcknowledged(outcome.value().baseOffset(), value(producerId, write.sequence));
+            onAcknowledged.accept(outcome.value().baseOffset(), value(producerId, write.sequence));
             // A later batch can commit only behind the earlier ones, but each must still get its own answer.
             if (write.equals(unacknowledged.peek())) {
                 unacknowledged.remove();

@@ -8,6 +8,7 @@ import io.millrace.common.Outcome;
 import io.millrace.core.link.source.SourceFetch;
 import io.millrace.core.link.source.SourcePartition;
 import io.millrace.metadata.image.LinkedTopic;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Leader;
@@ -70,7 +71,10 @@ final class PartitionCopy {
     /** Set from a truncation until the source's new records follow. Meanwhile consumers must see the epoch end here. */
     private boolean isTruncated;
 
-    /** The leader epoch here in which the log was truncated. A new one makes consumers check their positions. */
+    /**
+     * The leader epoch here in which the log was truncated or restarted. Only a new epoch makes followers fetch again, and
+     * consumers check their positions.
+     */
     private int truncatedInEpoch = -1;
 
     PartitionCopy(ShardLink link, Shard shard, TopicPartition name, LinkedTopic topic) {
@@ -125,6 +129,18 @@ final class PartitionCopy {
         return nowMs() - failingSinceMs >= MIN_PROBLEM_MS ? failure : "";
     }
 
+    /** Call it also while the link is paused, or its source is down. */
+    void leaveTruncatedEpoch() {
+        if (truncatedInEpoch >= 0) {
+            Partition state = shard.image().partition(id());
+            if (state != null && state.leaderEpoch() == truncatedInEpoch) {
+                link.raiseEpoch(id(), truncatedInEpoch, -1);
+            } else {
+                truncatedInEpoch = -1;
+            }
+        }
+    }
+
     /** The partition's leader at the source, unless a request is open or the last has just failed. */
     @Nullable
     SourcePartition routeIfIdle() {
@@ -159,11 +175,12 @@ final class PartitionCopy {
                             + leader.copy().lastEpoch() + "."));
             return null;
         }
-        if (route.leaderEpoch() >= leader.leaderEpoch() || leader.leaderEpoch() == truncatedInEpoch) {
-            link.raiseEpoch(new PartitionId(topicId, name.partition()), leader.leaderEpoch(), route.leaderEpoch());
+        if (route.leaderEpoch() >= leader.leaderEpoch()) {
+            link.raiseEpoch(id(), leader.leaderEpoch(), route.leaderEpoch());
             return null;
         }
-        if (log.bytesFrom(leader.highWatermark(), MAX_UNCOMMITTED_BYTES) >= MAX_UNCOMMITTED_BYTES
+        if (leader.leaderEpoch() == truncatedInEpoch
+                || log.bytesFrom(leader.highWatermark(), MAX_UNCOMMITTED_BYTES) >= MAX_UNCOMMITTED_BYTES
                 || shard.appendGates().mustWait(name)) {
             return null;
         }
@@ -233,6 +250,7 @@ final class PartitionCopy {
                     ? Math.min(sourceStartOffset, RecordBatch.at(whole, 0).baseOffset())
                     : sourceStartOffset;
             if (origin != request.endOffset()) {
+                truncatedInEpoch = leader.leaderEpoch();
                 leader.copy().restartAt(origin);
                 return Outcome.ok(0);
             }
@@ -370,6 +388,10 @@ final class PartitionCopy {
                 && leader.value().equals(request.leader())
                 && leader.value().log().endOffset() == request.endOffset()
                 && shard.image().links().isCopy(topicId);
+    }
+
+    private PartitionId id() {
+        return new PartitionId(topicId, name.partition());
     }
 
     private long nowMs() {

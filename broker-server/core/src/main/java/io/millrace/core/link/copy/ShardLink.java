@@ -127,6 +127,7 @@ final class ShardLink {
         var ready = new LinkedHashMap<Address, List<PartitionCopy.Request>>();
         var leftOut = new HashSet<Address>();
         for (PartitionCopy copy : copies) {
+            copy.leaveTruncatedEpoch();
             SourcePartition route = copy.routeIfIdle();
             if (route != null) {
                 PartitionCopy.Request request =
