@@ -46,6 +46,7 @@ import io.millrace.core.metadata.MetadataPublisher;
 import io.millrace.core.peer.PeerNetwork;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.produce.ProducerIdManager;
+import io.millrace.core.produce.RejectedSequences;
 import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.query.QuerySources;
 import io.millrace.core.security.RequestQuotas;
@@ -224,7 +225,8 @@ public final class BrokerServer {
         Function<Loop, LinkContext> linkContexts = loop ->
                 new LinkContext(metadata, controller, peers, new SourceClients(environment.sources(), loop), loop);
         LinkContext linkContext = linkContexts.apply(environment.shards().get(0));
-        var copiers = new LinkCopiers(replicas, linkContexts);
+        var rejectedSequences = new RejectedSequences();
+        var copiers = new LinkCopiers(replicas, linkContexts, rejectedSequences);
         this.groups = coordinators.register(new GroupCoordinator(
                 config, coordinatorContext, transactions.participant(), new JoiningGroups(linkContext)));
         var logDirBalancer =
@@ -236,7 +238,14 @@ public final class BrokerServer {
                 environment.linkLoop(),
                 InternalTopicCreator.factors(coordinators.topics()));
         this.produce = new ProduceService(
-                replicas, dynamicConfig, transactions.participant(), copiers, environment.clock(), scheduler, stats);
+                replicas,
+                dynamicConfig,
+                transactions.participant(),
+                copiers,
+                rejectedSequences,
+                environment.clock(),
+                scheduler,
+                stats);
 
         this.routing = RoutingServices.of(this, controller, environment);
         var sources = new QuerySources(

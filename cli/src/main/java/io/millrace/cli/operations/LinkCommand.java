@@ -1,4 +1,5 @@
 package io.millrace.cli.operations;
+import io.millrace.v1.LinkTopic;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,7 +34,7 @@ import picocli.CommandLine.Parameters;
 public final class LinkCommand {
     private static final String NAME = "The link's name.";
 
-    record PromotionReport(boolean promoted, List<String> topics, List<String> obstacles) {}
+    record PromotionReport(boolean promoted, List<String> topics, List<String> obstacles, List<String> notCopied) {}
 
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -178,10 +179,15 @@ public final class LinkCommand {
                                     + ReportText.names(result.getTopicsList(), result.getTopicsCount()) + "."
                             : "Nothing is promoted, and the link goes on copying. In the way:");
             result.getObstaclesList().forEach(obstacle -> lines.add("  " + obstacle));
+List<String> notCopied = topics != null || !result.getPromoted() ? List.of() : admin.links().describe(name).join().getTopicsList().stream()
+.filter(topic -> topic.getState() == LinkTopic.State.STATE_NOT_COPIED).map(LinkTopic::getName).toList();
+if (!notCopied.isEmpty()) {
+lines.add("Not copied, and so not promoted: " + ReportText.names(notCopied, notCopied.size()) + ". For the cause, run: millrace link status " + name);
+}
             return CommandResult.print(
                     result.getPromoted(),
                     json,
-                    new PromotionReport(result.getPromoted(), result.getTopicsList(), result.getObstaclesList()),
+                    new PromotionReport(result.getPromoted(), result.getTopicsList(), result.getObstaclesList(), notCopied),
                     lines);
         }
     }

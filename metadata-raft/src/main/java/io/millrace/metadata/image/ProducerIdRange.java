@@ -16,6 +16,11 @@ public final class ProducerIdRange {
         return producerId < LOWEST_START;
     }
 
+    /** Whether this cluster gave the id out before it moved to its range, so that a link's source may use it too. */
+    public static boolean isLeftBehind(long producerId, ClusterImage image) {
+        return isLegacy(producerId) && !isLegacy(image.nextProducerId());
+    }
+
     /** The next producer id, after moving to a range of this cluster's own if it has none yet. */
     public static long nextInRange(ClusterImage image) {
         return isLegacy(image.nextProducerId())

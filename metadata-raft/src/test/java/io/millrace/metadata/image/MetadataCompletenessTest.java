@@ -27,6 +27,7 @@ import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredEvening;
+import io.millrace.metadata.proto.StoredLinkedTopic;
 import io.millrace.metadata.proto.StoredMove;
 import io.millrace.metadata.proto.StoredQuota;
 import io.millrace.metadata.proto.StoredRecord;
@@ -87,6 +88,12 @@ class MetadataCompletenessTest {
                     new BackupState(true, 5, true, 6, "problem", List.of(new BackupState.Cut(1, 2, 3, 4, true)))),
             new RemoteRecord.RestoreChanged(new RestoreState(
                     1, "s3://bucket", "source", 2, List.of("kept"), 3, TreePSet.singleton(KEPT), true)),
+            new LinkRecord.LinkChanged(link(1, "kept")),
+            new LinkRecord.LinkChanged(link(2, "removed")),
+            new LinkRecord.LinkRemoved(2),
+            new LinkRecord.TopicLinked(new LinkedTopic(KEPT, 1, new UUID(7, 8), LinkedTopic.State.REPLACING, 9, 10)),
+            new LinkRecord.TopicUnlinked(KEPT),
+            new LinkRecord.TopicLinked(new LinkedTopic(KEPT, 1, new UUID(7, 8), LinkedTopic.State.PROMOTING, 11, 12)),
             new ConfigsChanged(ConfigResource.topic("kept"), Map.of("flush.messages", "1"), 11),
             new ConfigsChanged(ConfigResource.group("group"), Map.of("consumer.session.timeout.ms", "50000"), 0),
             new ProducerIdsReserved(1000),
@@ -206,6 +213,7 @@ class MetadataCompletenessTest {
         assertSameNames(PartitionReassignment.Cause.values(), StoredMove.Cause.values());
         assertSameNames(ConfigResource.Type.values(), StoredResource.Type.values());
         assertSameNames(QuotaKind.values(), StoredQuota.Kind.values());
+        assertSameNames(LinkedTopic.State.values(), StoredLinkedTopic.State.values());
     }
 
     private static boolean isKindOfLevel1(MetadataRecord record) {
@@ -256,6 +264,7 @@ class MetadataCompletenessTest {
         fieldsOf(image).forEach((field, value) -> {
             if (value instanceof AccessImage
                     || value instanceof RemoteImage
+                    || value instanceof LinkImage
                     || value instanceof FinalizedFeatures
                     || value instanceof AclSet) {
                 state.putAll(stateOf(value));
@@ -279,6 +288,19 @@ class MetadataCompletenessTest {
             }
         }
         return values;
+    }
+
+    private static ClusterLink link(long id, String name) {
+        var source = new SourceAccess(List.of(new Address("source", 9093)), Map.of("security.protocol", "SSL"));
+        // The two links differ in their flags, so that a swap of those shows.
+        return new ClusterLink(
+                id,
+                name,
+                new LinkSettings(source, "orders.*", 3, id == 1, id == 2),
+                4,
+                5,
+                TreePSet.singleton("promoted"),
+                TreePSet.singleton(6L));
     }
 
     private static RegisteredBroker broker(int id) {

@@ -19,6 +19,7 @@ import io.millrace.metadata.image.ClusterLink;
 import io.millrace.metadata.image.LinkImage;
 import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.Topic;
+import io.millrace.net.LogRateLimiter;
 import io.millrace.storage.TopicPartition;
 import java.util.HashMap;
 import java.util.List;
@@ -46,6 +47,7 @@ public final class JoiningGroups implements SourceOffsets {
     private static final long SKIP_MS = 60_000;
 
     private final LinkContext context;
+    private final LogRateLimiter warnings = new LogRateLimiter(10);
     private final Map<String, CompletableFuture<Outcome<Done>>> open = new HashMap<>();
     private final Map<Long, Long> skipUntilMs = new HashMap<>();
 
@@ -97,8 +99,10 @@ public final class JoiningGroups implements SourceOffsets {
             }
             if (outcome.error() == ErrorCode.LEADER_NOT_AVAILABLE || outcome.error() == ErrorCode.REQUEST_TIMED_OUT) {
                 skipUntilMs.put(link.id(), context.loop().nowMs() + SKIP_MS);
+            }
+            if (outcome.error() != ErrorCode.GROUP_ID_NOT_FOUND && warnings.allowOne()) {
                 LOG.warn(
-                        "Group {} and others start from the offsets that link {} last copied. {}",
+                        "Group {} starts from the offsets that link {} last copied, if any. {}",
                         Text.quote(groupId),
                         link.name(),
                         outcome.message());

@@ -1,5 +1,6 @@
 package io.millrace.core.link;
 
+import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.link.source.SourceClient;
@@ -50,6 +51,10 @@ public record LinkPreview(String problem, List<PlannedTopic> topics, int groups,
                     .filter(listed -> !listed.isOk())
                     .findFirst()
                     .ifPresent(refusal -> notes.add("Not all groups can be listed. " + refusal.message()));
+            if (acls.join().error() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
+                notes.add(
+                        "Not copied: the offsets of groups that the link's user may not describe. The source does not even list those.");
+            }
             notes.add(
                     "Not copied: transactional ids, the members and configs of groups, share groups, and the brokers' configs.");
             return new LinkPreview(

@@ -16,6 +16,7 @@ import io.millrace.core.link.proto.LogComparison;
 import io.millrace.core.link.source.LinkContext;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.peer.BackgroundWork;
+import io.millrace.core.query.CachedMeasurement;
 import io.millrace.core.routing.RequestRouter;
 import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.ClusterImage;
@@ -40,6 +41,10 @@ public final class LinkQueries {
     private final LinkCopiers copiers;
     private final LinkDriver driver;
     private final RequestRouter router;
+
+    /** A scrape must not wait for a shard that is stuck. */
+    private final CachedMeasurement<List<LocalLink>> local =
+            new CachedMeasurement<>(() -> measureLocal().thenApply(Outcome::ok));
 
     LinkQueries(LinkContext context, LinkCopiers copiers, LinkDriver driver, LinkVerifier verifier) {
         this.context = context;
@@ -66,6 +71,12 @@ public final class LinkQueries {
 
     /** For the metrics, whose endpoint has checked the caller. */
     public CompletableFuture<List<LocalLink>> local() {
+        return context.image().links().byId().isEmpty()
+                ? completedFuture(List.of())
+                : local.get().thenApply(measured -> measured.orElse(List.of()));
+    }
+
+    private CompletableFuture<List<LocalLink>> measureLocal() {
         return Futures.map(
                 context.image().links().all(),
                 link -> report(LinkReports.query(link.id(), topicIdsOf(link), 0))

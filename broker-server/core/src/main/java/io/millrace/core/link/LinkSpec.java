@@ -54,6 +54,13 @@ public record LinkSpec(
                 > MAX_CONFIG_CHARS) {
             return invalid("The source's config may have " + MAX_CONFIG_CHARS + " characters.");
         }
+        if (sourceConfig == null
+                && servers.isOk()
+                && !servers.value().equals(old.source().bootstrapServers())
+                && config.keySet().stream().anyMatch(key -> key.startsWith("sasl."))) {
+            // Otherwise a caller who does not know the credentials could have them sent to a server of their own.
+            return invalid("The stored credentials are not sent to other servers. Give the source's config again.");
+        }
         if (bytesPerSecond < 0) {
             return invalid("The throttle is in bytes a second, or 0 for none.");
         }

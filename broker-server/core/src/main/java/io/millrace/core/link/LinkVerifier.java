@@ -103,7 +103,9 @@ final class LinkVerifier {
 
         CompletableFuture<Outcome<LogComparison>> run(LinkedTopic linked) {
             CompletableFuture<Outcome<SourcePartition>> found = source.metadata(List.of(topic.name()))
-                    .thenApply(outcome -> outcome.flatMap(metadata -> metadata.route(name, linked.sourceTopicId())));
+                    .thenApply(outcome -> outcome.flatMap(
+                            metadata -> metadata.checkPartitionCount(topic.name(), topic.partitionCount())
+                                    .and(metadata.route(name, linked.sourceTopicId()))));
             return context.then(
                             found,
                             route -> context.then(

@@ -57,7 +57,7 @@ public final class ProduceService {
     private final InstantSource clock;
     private final RequestScheduler scheduler;
     private final BrokerStats stats;
-    private final RejectedSequences rejectedSequences = new RejectedSequences();
+    private final RejectedSequences rejectedSequences;
     private final Map<Shard, WriteInbox> inboxes = new HashMap<>();
 
     public ProduceService(
@@ -65,10 +65,12 @@ public final class ProduceService {
             DynamicConfig configs,
             TransactionParticipant participant,
             WriteForwarder forwarder,
+            RejectedSequences rejectedSequences,
             InstantSource clock,
             RequestScheduler scheduler,
             BrokerStats stats) {
         this.scheduler = scheduler;
+        this.rejectedSequences = rejectedSequences;
         replicas.shards().forEach(shard -> inboxes.put(shard, new WriteInbox(shard, participant, forwarder)));
         this.replicas = replicas;
         this.configs = configs;
@@ -204,7 +206,7 @@ public final class ProduceService {
         }
         stats.onRefusedWrite();
         boolean overtook = outcome.error() == ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER
-                && rejectedSequences.followsRejected(topic, partition, batch);
+                && rejectedSequences.followsRejected(topic.name(), topic.id(), partition, batch);
         if (overtook || RETRIABLE.contains(outcome.error())) {
             rejectedSequences.note(topic.name(), partition, batch);
         }

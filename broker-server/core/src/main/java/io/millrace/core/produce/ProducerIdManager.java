@@ -29,9 +29,7 @@ public final class ProducerIdManager {
     }
 
     public synchronized CompletableFuture<Outcome<Long>> next() {
-        boolean mayCollideWithLink = ProducerIdRange.isLegacy(nextId)
-                && !ProducerIdRange.isLegacy(image.get().nextProducerId());
-        if (nextId < endId && !mayCollideWithLink) {
+        if (nextId < endId && !ProducerIdRange.isLeftBehind(nextId, image.get())) {
             Outcome<Long> id = Outcome.ok(nextId++);
             return CompletableFuture.completedFuture(id);
         }

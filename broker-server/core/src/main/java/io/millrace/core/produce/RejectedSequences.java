@@ -6,6 +6,7 @@ import io.millrace.records.RecordBatch;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
  * <p>Such a later batch must not be accepted as the producer's first, or the rejected one could never be written. Nor
  * may it get OUT_OF_ORDER_SEQUENCE_NUMBER: clients then start a new sequence, and so duplicate what they had in flight.
  */
-final class RejectedSequences {
+public final class RejectedSequences {
     private static final int MAX_REMEMBERED = 10_000;
 
     /** {@code topic} is the name, or the formatted id if the broker did not know the topic yet. */
@@ -46,20 +47,31 @@ final class RejectedSequences {
         }
     }
 
+    /** For a batch that a link's source has taken, which from now on checks the producer's sequence. */
+    public synchronized void forget(String topic, UUID topicId, int partition, RecordBatch batch) {
+        aliasesOf(topic, topicId).forEach(alias -> remembered.remove(Key.of(alias, partition, batch)));
+    }
+
     /** Whether accepting this batch as the producer's first would skip an earlier batch that was rejected. */
     boolean wouldSkipRejected(Topic topic, int partition, RecordBatch batch) {
-        return anyRefused(topic, partition, batch, refused -> refused.lowestSequence < batch.baseSequence());
+        return anyRefused(
+                topic.name(), topic.id(), partition, batch, refused -> refused.lowestSequence < batch.baseSequence());
     }
 
     /** Whether this batch directly follows the batch that was rejected last. */
-    boolean followsRejected(Topic topic, int partition, RecordBatch batch) {
-        return anyRefused(topic, partition, batch, refused -> refused.nextSequence == batch.baseSequence());
+    public boolean followsRejected(String topic, UUID topicId, int partition, RecordBatch batch) {
+        return anyRefused(topic, topicId, partition, batch, refused -> refused.nextSequence == batch.baseSequence());
     }
 
-    private synchronized boolean anyRefused(Topic topic, int partition, RecordBatch batch, Predicate<Refused> test) {
-        return Stream.of(topic.name(), Uuids.format(topic.id()))
+    private synchronized boolean anyRefused(
+            String topic, UUID topicId, int partition, RecordBatch batch, Predicate<Refused> test) {
+        return aliasesOf(topic, topicId)
                 .map(alias -> remembered.get(Key.of(alias, partition, batch)))
                 .filter(Objects::nonNull)
                 .anyMatch(test);
+    }
+
+    private static Stream<String> aliasesOf(String topic, UUID topicId) {
+        return Stream.of(topic, Uuids.format(topicId));
     }
 }

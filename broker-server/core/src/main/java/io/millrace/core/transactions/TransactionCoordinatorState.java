@@ -8,6 +8,7 @@ import io.millrace.core.coordinator.CoordinatorState;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.ProducerIdRange;
 import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.Set;
@@ -90,7 +91,9 @@ final class TransactionCoordinatorState implements CoordinatorState {
             answer.accept(expected.equals(known.previous()) ? Outcome.ok(known.producer()) : fenced());
             return;
         }
-        withNextProducer(known, retry, answer, next -> {
+        boolean mayCollideWithLink =
+                known != null && ProducerIdRange.isLeftBehind(known.producer().id(), log.image());
+        withNextProducer(mayCollideWithLink ? null : known, retry, answer, next -> {
             TransactionMetadata initialized =
                     TransactionMetadata.initialized(id, next, expected, timeoutMs, log.timeMs());
             Outcome<Done> room = checkRoom(known, initialized);

@@ -135,7 +135,7 @@ final class SimLinkedTopic {
                 return original != null
                         && target.replicasOf(TOPIC, index).stream()
                                 .map(broker -> logOf(target, broker, index))
-                                .allMatch(copy -> isSame(copy, original, true));
+                                .allMatch(copy -> isSame(copy, original) && startsAlike(copy, original));
             });
         }
     }
@@ -147,7 +147,7 @@ final class SimLinkedTopic {
                 PartitionLog led = logOf(target, leaderOf(target, index), index);
                 return led != null
                         && target.replicasOf(TOPIC, index).stream()
-                                .allMatch(broker -> isSame(logOf(target, broker, index), led, false));
+                                .allMatch(broker -> isSame(logOf(target, broker, index), led));
             });
             PartitionLog log = logOf(target, leaderOf(target, index), index);
             NavigableMap<Long, String> values = valuesOf(log, 0);
@@ -246,19 +246,19 @@ final class SimLinkedTopic {
                         cluster.quorum.image().topic(TOPIC).id());
     }
 
-    /** After an unclean election, the source may bring back records that the copy has already deleted. */
-    private boolean isSame(PartitionLog log, PartitionLog model, boolean isOfSource) {
-        if (log == null
-                || log.highWatermark() != model.endOffset()
-                || log.endOffset() != model.endOffset()
-                || ((isOfSource && isUnclean)
-                        ? log.startOffset() < model.startOffset()
-                        : log.startOffset() != model.startOffset())) {
+    /** Replicas may differ in their start offsets, since a change of leader can cut the raising of those short. */
+    private static boolean isSame(PartitionLog log, PartitionLog model) {
+        if (log == null || log.highWatermark() != model.endOffset() || log.endOffset() != model.endOffset()) {
             return false;
         }
-        NavigableMap<Long, String> values = valuesOf(log, 0);
+        NavigableMap<Long, String> values = valuesOf(log, model.startOffset());
         return values.equals(valuesOf(model, log.startOffset()))
                 && values.keySet().stream().allMatch(offset -> log.epochAt(offset) == model.epochAt(offset));
+    }
+
+    /** After an unclean election, the source may bring back records that the copy has already deleted. */
+    private boolean startsAlike(PartitionLog copy, PartitionLog original) {
+        return isUnclean ? copy.startOffset() >= original.startOffset() : copy.startOffset() == original.startOffset();
     }
 
     /** The committed records, up to any that cannot be read. */

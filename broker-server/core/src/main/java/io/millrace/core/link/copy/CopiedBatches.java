@@ -42,7 +42,7 @@ public final class CopiedBatches {
 
     /**
      * Batches that continue a log. Kafka's compaction leaves offsets out, and a log here has none missing, so empty batches
-     * stand for those. The log itself checks the CRCs.
+     * stand for those.
      *
      * @param leaderEpoch of the partition here, which must be above that of every batch
      */
@@ -51,9 +51,12 @@ public final class CopiedBatches {
         for (RecordBatch batch : RecordBatches.in(whole)) {
             String fault = copied.add(batch);
             if (fault != null) {
-                return Outcome.refused(
-                        ErrorCode.CORRUPT_MESSAGE,
-                        "The source's batch at offset " + batch.baseOffset() + " " + fault + ".");
+                // The batches before it are copied, and the next fetch begins with this one.
+                return copied.pieces.isEmpty()
+                        ? Outcome.refused(
+                                ErrorCode.CORRUPT_MESSAGE,
+                                "The source's batch at offset " + batch.baseOffset() + " " + fault + ".")
+                        : Outcome.ok(copied.joined());
             }
         }
         return Outcome.ok(copied.isChanged ? copied.joined() : whole);
@@ -65,14 +68,20 @@ public final class CopiedBatches {
             return "has leader epoch " + batch.leaderEpoch() + ", after " + lastEpoch + " and in epoch " + leaderEpoch
                     + " here";
         }
+        if (!batch.isCrcValid()) {
+            return "is damaged";
+        }
+        if (batch.isControl() && batch.recordCount() > 0 && !isMarker(batch)) {
+            return "is a control batch of an unknown kind";
+        }
         if (batch.baseOffset() < endOffset) {
+            if (batch.recordCount() > 0) {
+                return "overlaps the copy, which ends at offset " + endOffset;
+            }
             fillTo(batch.nextOffset(), batch);
-            return batch.recordCount() == 0 ? null : "overlaps the copy, which ends at offset " + endOffset;
+            return null;
         }
         if (batch.baseOffset() > endOffset) {
-            if (!batch.isCrcValid()) {
-                return "is damaged";
-            }
             fillTo(batch.baseOffset(), batch);
         }
         if (batch.isControl() && batch.recordCount() == 0) {
@@ -83,8 +92,7 @@ public final class CopiedBatches {
             abort.stamp(batch.baseOffset(), batch.leaderEpoch());
             isChanged = true;
             take(abort);
-        } else if (batch.isControl() && !isMarker(batch)) {
-            return "is a control batch of an unknown kind";
+
         } else {
             take(batch);
         }

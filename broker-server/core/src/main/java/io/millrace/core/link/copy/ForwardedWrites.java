@@ -7,6 +7,7 @@ import io.millrace.common.Outcome;
 import io.millrace.core.call.ErrorKind;
 import io.millrace.core.link.source.LinkContext;
 import io.millrace.core.link.source.SourcePartition;
+import io.millrace.core.produce.RejectedSequences;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.LinkedTopic;
 import io.millrace.metadata.image.Partition;
@@ -23,7 +24,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +41,6 @@ final class ForwardedWrites {
 
     /** A copy that keeps up commits sooner, which spares the quorum a write. */
     private static final long COMMIT_WAIT_MS = 200;
-
-    private static final int MAX_KNOWN_PRODUCERS = 100;
 
     private static final class Entry {
         final Write write;
@@ -79,14 +77,12 @@ final class ForwardedWrites {
     private final Shard shard;
     private final TopicPartition name;
     private final PartitionId id;
+    private final RejectedSequences rejected;
     private final DeadlineTimer timer;
     private final CoalescedTask stepTask;
     private final Runnable onCommit;
     private final Deque<Entry> waiting = new ArrayDeque<>();
     private final Deque<Entry> unconfirmed = new ArrayDeque<>();
-
-    /** Producers whose batches the source has taken, though the copy may not show them yet. */
-    private final Set<Long> knownProducers = new HashSet<>();
 
     private @Nullable Entry sent;
     private @Nullable Leader watched;
@@ -94,7 +90,14 @@ final class ForwardedWrites {
     private long notBeforeMs = Long.MIN_VALUE;
     private boolean isConfirming;
 
-    ForwardedWrites(ShardLinks owner, LinkContext context, Shard shard, TopicPartition name, PartitionId id) {
+    ForwardedWrites(
+            ShardLinks owner,
+            LinkContext context,
+            Shard shard,
+            TopicPartition name,
+            PartitionId id,
+            RejectedSequences rejected) {
+        this.rejected = rejected;
         this.owner = owner;
         this.context = context;
         this.shard = shard;
@@ -158,7 +161,11 @@ final class ForwardedWrites {
 
     private void send(PartitionCopy copy, Leader leader) {
         Outcome<SourcePartition> route = copy.route();
-        if (route.error() == ErrorCode.LEADER_NOT_AVAILABLE || route.error() == ErrorCode.REQUEST_TIMED_OUT) {
+        // One broker of the source may be behind, and know nothing of the topic yet.
+        boolean mayPass = route.error() == ErrorCode.LEADER_NOT_AVAILABLE
+                || route.error() == ErrorCode.REQUEST_TIMED_OUT
+                || copy.problem().isEmpty();
+        if (!route.isOk() && mayPass) {
             backOff(copy, route);
             return;
         }
@@ -166,7 +173,7 @@ final class ForwardedWrites {
         RecordBatch batch = entry.write.batch();
         if (!route.isOk()) {
             entry.reply(route.refusal());
-        } else if (wouldSkipBatch(entry.write, leader)) {
+        } else if (wouldSkipBatch(batch, leader)) {
             entry.reply(Outcome.refused(
                     ErrorCode.NOT_LEADER_OR_FOLLOWER, "The batch before this one was refused; send both again."));
         } else {
@@ -194,20 +201,17 @@ final class ForwardedWrites {
     }
 
     /** The source takes any sequence from a producer that it does not know, and then never the ones before it. */
-    private boolean wouldSkipBatch(Write write, Leader leader) {
-        RecordBatch batch = write.batch();
+    private boolean wouldSkipBatch(RecordBatch batch, Leader leader) {
         return batch.baseSequence() > 0
-                && !knownProducers.contains(batch.producerId())
                 && leader.log().activeProducer(batch.producerId()) == null
-                && !write.acceptsUnknownProducer().getAsBoolean();
+                && rejected.followsRejected(name.topic(), id.topicId(), name.partition(), batch);
     }
 
     private void onResponse(PartitionCopy copy, Entry entry, Outcome<Appended> outcome) {
         ErrorCode error = outcome.error();
         if (outcome.isOk()) {
-            if (knownProducers.size() < MAX_KNOWN_PRODUCERS) {
-                knownProducers.add(entry.write.batch().producerId());
-            }
+
+            rejected.forget(name.topic(), id.topicId(), name.partition(), entry.write.batch());
             copy.link().meter().onForwarded(entry.write.batch().sizeInBytes());
             entry.result = outcome.value();
             entry.answeredMs = nowMs();

@@ -6,6 +6,7 @@ import io.millrace.common.Futures;
 import io.millrace.core.link.proto.CopyReport;
 import io.millrace.core.link.proto.LinkQuery;
 import io.millrace.core.link.source.LinkContext;
+import io.millrace.core.produce.RejectedSequences;
 import io.millrace.core.produce.WriteForwarder;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.replication.ReplicaManager;
@@ -28,10 +29,10 @@ public final class LinkCopiers implements WriteForwarder {
     private boolean hadLinks;
 
     /** {@code contexts} gives each shard clients of its own. */
-    public LinkCopiers(ReplicaManager replicas, Function<Loop, LinkContext> contexts) {
+    public LinkCopiers(ReplicaManager replicas, Function<Loop, LinkContext> contexts, RejectedSequences rejected) {
         replicas.shards()
                 .forEach(shard -> byShard.put(
-                        shard, new ShardLinks(contexts.apply(shard.loop()), replicas, shard, this::meterOf)));
+                        shard, new ShardLinks(contexts.apply(shard.loop()), replicas, shard, this::meterOf, rejected)));
     }
 
     /** Call it after the replicas have been given the image, and on the same thread. */

@@ -111,6 +111,10 @@ final class PartitionCopy {
         return sourceEndOffset;
     }
 
+    long sourceStartOffset() {
+        return sourceStartOffset;
+    }
+
     int matchedEpoch() {
         return matchedEpoch;
     }

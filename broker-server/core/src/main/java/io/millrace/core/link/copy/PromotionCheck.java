@@ -1,8 +1,10 @@
 package io.millrace.core.link.copy;
 
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.core.link.source.LinkContext;
 import io.millrace.core.link.source.SourcePartition;
+import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.storage.producer.ActiveProducer;
 import java.util.List;
@@ -25,9 +27,13 @@ final class PromotionCheck {
     }
 
     /** Empty if nothing is in the way. */
-    String obstacle(Leader leader, long quietMs) {
+    String obstacle(Topic topic, Leader leader, long quietMs) {
         if (!copy.problem().isEmpty()) {
             return copy.problem();
+        }
+        Outcome<Done> hasAllPartitions = copy.link().routes().checkPartitionCount(topic);
+        if (!hasAllPartitions.isOk()) {
+            return hasAllPartitions.message();
         }
         if (copy.lagMs() > MAX_LAG_MS) {
             return "The copy is " + Math.max(0, copy.sourceEndOffset() - leader.highWatermark()) + " records and "
@@ -51,7 +57,7 @@ final class PromotionCheck {
                 && last.leader().equals(leader)
                 && last.sourceEpoch() == copy.matchedEpoch()
                 && last.offset() >= endOffset) {
-            return leader.highWatermark() == last.offset();
+            return leader.highWatermark() == last.offset() && leader.log().startOffset() >= copy.sourceStartOffset();
         }
         Outcome<SourcePartition> route = copy.route();
         if (!isAsking && route.isOk()) {

@@ -9,6 +9,7 @@ import io.millrace.common.Outcome;
 import io.millrace.core.link.proto.CopyReport;
 import io.millrace.core.link.proto.LinkQuery;
 import io.millrace.core.link.source.LinkContext;
+import io.millrace.core.produce.RejectedSequences;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ClusterLink;
 import io.millrace.metadata.image.LinkImage;
@@ -46,6 +47,7 @@ final class ShardLinks {
     private final ReplicaManager replicas;
     private final Shard shard;
     private final LongFunction<LinkMeter> meters;
+    private final RejectedSequences rejected;
     private final CoalescedTask reviewTask;
     private final Map<Long, ShardLink> links = new TreeMap<>();
     private final Map<PartitionId, ForwardedWrites> forwarded = new TreeMap<>();
@@ -54,7 +56,13 @@ final class ShardLinks {
     private @Nullable CompletableFuture<Outcome<ClusterImage>> nextProof;
     private boolean isClosed;
 
-    ShardLinks(LinkContext context, ReplicaManager replicas, Shard shard, LongFunction<LinkMeter> meters) {
+    ShardLinks(
+            LinkContext context,
+            ReplicaManager replicas,
+            Shard shard,
+            LongFunction<LinkMeter> meters,
+            RejectedSequences rejected) {
+        this.rejected = rejected;
         this.context = context;
         this.replicas = replicas;
         this.shard = shard;
@@ -100,7 +108,7 @@ final class ShardLinks {
                                             + "' is copied by a link, which cannot pass transactions to its source. Move this producer after the promotion: millrace link promote"));
         } else if (!batch.isTransactional() && (image.awaitsPromotion(topicId) || forwarded.containsKey(id))) {
             forwarded
-                    .computeIfAbsent(id, absent -> new ForwardedWrites(this, context, shard, name, id))
+                    .computeIfAbsent(id, absent -> new ForwardedWrites(this, context, shard, name, id, rejected))
                     .add(write);
         } else {
             return false;
@@ -141,14 +149,15 @@ final class ShardLinks {
             for (int index = 0; topic != null && index < topic.partitionCount(); index++) {
                 Outcome<Leader> leader = shard.leader(new TopicPartition(topic.name(), index), topic.id(), -1);
                 if (leader.isOk()) {
-                    reports.add(reportOn(new PartitionId(topic.id(), index), leader.value(), query.getQuietMs()));
+                    reports.add(reportOn(topic, index, leader.value(), query.getQuietMs()));
                 }
             }
         }
         return reports;
     }
 
-    private CopyReport reportOn(PartitionId id, Leader leader, long quietMs) {
+    private CopyReport reportOn(Topic topic, int index, Leader leader, long quietMs) {
+        var id = new PartitionId(topic.id(), index);
         LinkedTopic linked = shard.image().links().topic(id.topicId());
         var report = CopyReport.newBuilder()
                 .setTopicId(MetadataProtos.of(id.topicId()))
@@ -164,7 +173,7 @@ final class ShardLinks {
             report.setSourceEndOffset(own.copy().sourceEndOffset())
                     .setLagMs(own.copy().lagMs())
                     .setProblem(own.copy().problem())
-                    .setObstacle(own.check().obstacle(leader, quietMs))
+                    .setObstacle(own.check().obstacle(topic, leader, quietMs))
                     .setDrained(linked.holdsWrites()
                             && (writes == null || writes.isSettled())
                             && own.check().isDrained(leader, linked.attempt()));

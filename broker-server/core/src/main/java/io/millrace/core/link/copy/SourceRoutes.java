@@ -2,11 +2,13 @@ package io.millrace.core.link.copy;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.link.source.LinkContext;
 import io.millrace.core.link.source.SourceMetadata;
 import io.millrace.core.link.source.SourcePartition;
+import io.millrace.metadata.image.Topic;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.TopicPartition;
 import java.util.HashMap;
@@ -63,6 +65,10 @@ final class SourceRoutes {
                                 old.topicId().equals(latest.topicId()) && old.leaderEpoch() > latest.leaderEpoch()
                                         ? old
                                         : latest)));
+    }
+
+    Outcome<Done> checkPartitionCount(Topic topic) {
+        return metadata.flatMap(known -> known.checkPartitionCount(topic.name(), topic.partitionCount()));
     }
 
     /** Call it when a route has failed. */

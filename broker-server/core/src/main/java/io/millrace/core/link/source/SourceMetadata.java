@@ -1,6 +1,7 @@
 package io.millrace.core.link.source;
 
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.storage.TopicPartition;
@@ -10,6 +11,18 @@ import java.util.UUID;
 
 /** The brokers and topics of a link's source. A topic that was asked for may be refused. */
 public record SourceMetadata(String clusterId, List<Address> brokers, Map<String, Outcome<SourceTopic>> topics) {
+    /** Refuses if the source has partitions of the topic beyond this many. */
+    public Outcome<Done> checkPartitionCount(String name, int count) {
+        Outcome<SourceTopic> topic = topics.get(name);
+        int atSource =
+                topic == null || !topic.isOk() ? 0 : topic.value().partitions().size();
+        return atSource <= count
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.INVALID_PARTITIONS,
+                        "The topic has " + atSource + " partitions at the source, and only " + count + " here.");
+    }
+
     /** The partition's leader, provided that the topic is still the one with that id. */
     public Outcome<SourcePartition> route(TopicPartition name, UUID topicId) {
         Outcome<SourceTopic> topic = topics.get(name.topic());
