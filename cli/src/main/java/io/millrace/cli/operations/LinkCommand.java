@@ -1,5 +1,4 @@
 package io.millrace.cli.operations;
-import io.millrace.v1.LinkTopic;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,6 +13,7 @@ import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.Links;
 import io.millrace.v1.CreateLinkResponse;
 import io.millrace.v1.LinkOptions;
+import io.millrace.v1.LinkTopic;
 import io.millrace.v1.PromoteLinkRequest;
 import io.millrace.v1.PromoteLinkResponse;
 import java.util.ArrayList;
@@ -179,15 +179,21 @@ public final class LinkCommand {
                                     + ReportText.names(result.getTopicsList(), result.getTopicsCount()) + "."
                             : "Nothing is promoted, and the link goes on copying. In the way:");
             result.getObstaclesList().forEach(obstacle -> lines.add("  " + obstacle));
-List<String> notCopied = topics != null || !result.getPromoted() ? List.of() : admin.links().describe(name).join().getTopicsList().stream()
-.filter(topic -> topic.getState() == LinkTopic.State.STATE_NOT_COPIED).map(LinkTopic::getName).toList();
-if (!notCopied.isEmpty()) {
-lines.add("Not copied, and so not promoted: " + ReportText.names(notCopied, notCopied.size()) + ". For the cause, run: millrace link status " + name);
-}
+            List<String> notCopied = topics != null || !result.getPromoted()
+                    ? List.of()
+                    : admin.links().describe(name).join().getTopicsList().stream()
+                            .filter(topic -> topic.getState() == LinkTopic.State.STATE_NOT_COPIED)
+                            .map(LinkTopic::getName)
+                            .toList();
+            if (!notCopied.isEmpty()) {
+                lines.add("Not copied, and so not promoted: " + ReportText.names(notCopied, notCopied.size())
+                        + ". For the cause, run: millrace link status " + name);
+            }
             return CommandResult.print(
                     result.getPromoted(),
                     json,
-                    new PromotionReport(result.getPromoted(), result.getTopicsList(), result.getObstaclesList(), notCopied),
+                    new PromotionReport(
+                            result.getPromoted(), result.getTopicsList(), result.getObstaclesList(), notCopied),
                     lines);
         }
     }

@@ -48,4 +48,22 @@ class OffsetRecordsTest {
         assertThat(OffsetRecords.read(offset.name(), value, ClusterImage.EMPTY)).isEqualTo(offset);
         assertThat(OffsetRecords.of("g", offset).value()).isEqualTo(value);
     }
+
+    @Test
+    void anOffsetThatALinkHasCopiedHasAnEmptySecondTaggedField() {
+        byte[] value = bytes(
+                "0004",
+                "0000000000000007",
+                "00000005",
+                "026d",
+                "0000000000000009",
+                "020010",
+                "0000000000000001",
+                "0000000000000002",
+                "914e00");
+        var offset = new CommittedOffset("t", TOPIC_ID, 3, 7, 5, "m", 9, CommittedOffset.COPIED);
+
+        assertThat(OffsetRecords.read(offset.name(), value, ClusterImage.EMPTY)).isEqualTo(offset);
+        assertThat(OffsetRecords.of("g", offset).value()).isEqualTo(value);
+    }
 }
