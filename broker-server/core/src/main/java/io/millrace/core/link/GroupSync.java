@@ -120,7 +120,7 @@ final class GroupSync {
             return completedFuture(Done.OK);
         }
         return context.then(
-                LinkReports.gather(context, link.id(), topicIds, 0),
+                LinkReports.onPartitions(context, link.id(), topicIds),
                 reports -> new Round(link, metadata, reports).run());
     }
 

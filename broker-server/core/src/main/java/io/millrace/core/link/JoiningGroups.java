@@ -130,7 +130,7 @@ public final class JoiningGroups implements SourceOffsets {
                             .toList();
                     return context.then(
                             source.metadata(topics.stream().map(Topic::name).toList()),
-                            metadata -> LinkReports.gather(context, link.id(), promoted, 0)
+                            metadata -> LinkReports.onPartitions(context, link.id(), promoted)
                                     .thenApply(gathered -> gathered.map(
                                             reports -> GroupSync.select(link, groupId, offsets, reports, metadata, true)
                                                     .build())));

@@ -95,7 +95,9 @@ final class LinkDriver {
 
     /** One round, on any broker, beside those of the one in charge. Gives what has failed. */
     CompletableFuture<List<SyncProblem>> syncOnce(ClusterLink link) {
-        return sync(link, new GroupSync(context, groups));
+        // The review closes the client, should the link have been deleted meanwhile.
+        return sync(link, new GroupSync(context, groups))
+                .whenCompleteAsync((problems, bug) -> timer.checkWithin(REVIEW_MS), context.loop());
     }
 
     private void review() {
@@ -133,6 +135,7 @@ final class LinkDriver {
                         first.getTopic().isEmpty() ? "" : first.getTopic() + ": ",
                         first.getText());
             }
+            timer.checkWithin(REVIEW_MS);
             rounds.isRunning = false;
             rounds.problems = problems;
             // A round that has waited for a broker that is down says nothing of the source's size.

@@ -63,6 +63,9 @@ public final class LinkQueries {
                 .flatMap(allowed -> name.isEmpty()
                         ? Outcome.ok(links.all())
                         : links.named(name).map(List::of));
+        if (wanted.orElse(List.of()).isEmpty()) {
+            return completedFuture(wanted.map(none -> List.of()));
+        }
         return context.then(
                 completedFuture(wanted),
                 chosen -> BackgroundWork.all(

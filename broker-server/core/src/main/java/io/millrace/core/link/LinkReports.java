@@ -1,5 +1,7 @@
 package io.millrace.core.link;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.link.proto.CopyReport;
@@ -69,6 +71,14 @@ final class LinkReports {
                         .map(broker -> context.ask(broker.id(), request))
                         .toList())
                 .thenApply(reports -> Outcome.ok(new LinkReports(context.image(), reports)));
+    }
+
+    /** Like {@link #gather}, for a caller that needs no problems of the sync, and so need ask nobody about no topics. */
+    static CompletableFuture<Outcome<LinkReports>> onPartitions(
+            LinkContext context, long linkId, Collection<UUID> topicIds) {
+        return topicIds.isEmpty()
+                ? completedFuture(Outcome.ok(new LinkReports(context.image(), List.of())))
+                : gather(context, linkId, topicIds, 0);
     }
 
     /** The image against which the reports were checked. */

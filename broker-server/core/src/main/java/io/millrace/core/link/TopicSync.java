@@ -147,16 +147,14 @@ final class TopicSync {
                 .map(Topic::id)
                 .filter(id -> image.links().topic(id) == null)
                 .toList();
-        CompletableFuture<Outcome<LinkReports>> gathered = unlinked.isEmpty()
-                ? completedFuture(Outcome.ok(new LinkReports(image, List.of())))
-                : LinkReports.gather(context, link.id(), unlinked, 0);
-        return gathered.thenApply(outcome -> outcome.map(reports -> planned.stream()
-                .map(topic -> {
-                    Topic own = image.topic(topic.name());
-                    String conflict = own == null ? "" : conflictWith(link, own, image.links(), reports);
-                    return conflict.isEmpty() ? topic : topic.withProblem(conflict);
-                })
-                .toList()));
+        return LinkReports.onPartitions(context, link.id(), unlinked)
+                .thenApply(outcome -> outcome.map(reports -> planned.stream()
+                        .map(topic -> {
+                            Topic own = image.topic(topic.name());
+                            String conflict = own == null ? "" : conflictWith(link, own, image.links(), reports);
+                            return conflict.isEmpty() ? topic : topic.withProblem(conflict);
+                        })
+                        .toList()));
     }
 
     private static String conflictWith(ClusterLink link, Topic own, LinkImage links, LinkReports reports) {
@@ -210,7 +208,7 @@ final class TopicSync {
         return context.then(
                 context.then(
                         context.change(link.id(), ChangeLink.newBuilder().setHold(hold), TIMEOUT_MS),
-                        held -> LinkReports.gather(context, link.id(), List.of(topicId), 0)),
+                        held -> LinkReports.onPartitions(context, link.id(), List.of(topicId))),
                 reports -> {
                     Topic own = reports.image().topic(topicId);
                     LinkedTopic linked = reports.image().links().topic(topicId);

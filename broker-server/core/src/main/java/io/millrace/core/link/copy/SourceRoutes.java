@@ -20,13 +20,13 @@ import java.util.UUID;
 final class SourceRoutes {
     private static final long MIN_REFRESH_MS = 100;
 
-    /** A deposed leader that is cut off goes on answering, and no error would lead away from it. */
-    private static final long MAX_AGE_MS = 2000;
+    /** Routes are refreshed without an error too, since a deposed leader that is cut off goes on answering. */
+    private static final long MIN_AGE_MS = 2000;
+
+    private static final long MAX_AGE_MS = 30_000;
 
     /** Keeps the refreshes to a twentieth of the time, however many topics there are. */
     private static final int PAUSE_FACTOR = 20;
-
-    private static final long MAX_PAUSE_MS = 2000;
 
     private final ShardLink link;
     private final LinkContext context;
@@ -94,8 +94,9 @@ final class SourceRoutes {
                 metadata = outcome;
                 askedTopics = asked;
             }
-            notBeforeMs = nowMs + Math.max(MIN_REFRESH_MS, Math.min(MAX_PAUSE_MS, PAUSE_FACTOR * (nowMs - startMs)));
-            timer.set(asked.equals(topics) ? MAX_AGE_MS : 0);
+            long pauseMs = PAUSE_FACTOR * (nowMs - startMs);
+            notBeforeMs = nowMs + Math.max(MIN_REFRESH_MS, Math.min(MIN_AGE_MS, pauseMs));
+            timer.set(asked.equals(topics) ? Math.max(MIN_AGE_MS, Math.min(MAX_AGE_MS, pauseMs)) : 0);
             link.wake();
         });
     }
