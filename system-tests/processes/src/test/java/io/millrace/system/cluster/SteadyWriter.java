@@ -17,7 +17,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** A stock producer that writes numbers to every partition in turn, and notes what is acknowledged where. */
-final class SteadyWriter implements AutoCloseable {
+public final class SteadyWriter implements AutoCloseable {
     private static final int MAX_UNANSWERED = 200;
 
     private final KafkaProducer<String, String> producer;
@@ -35,7 +35,7 @@ final class SteadyWriter implements AutoCloseable {
         this(clients, topic, partitions, MAX_UNANSWERED, Duration.ZERO);
     }
 
-    SteadyWriter(StockClients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
+    public SteadyWriter(StockClients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
         this.interval = interval;
         this.maxUnanswered = maxUnanswered;
         window = new Semaphore(maxUnanswered);
@@ -48,7 +48,7 @@ final class SteadyWriter implements AutoCloseable {
     }
 
     /** Waits until every partition has acknowledged more than could have been in flight. */
-    void awaitProgress() {
+    public void awaitProgress() {
         List<Integer> before = acknowledged.stream().map(Map::size).toList();
         await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             assertThat(failures).isEmpty();
@@ -64,7 +64,7 @@ final class SteadyWriter implements AutoCloseable {
     }
 
     /** Stops, and expects each partition to hold its records in order, once, and at the acknowledged offsets. */
-    void finishAndVerify(StockClients clients, String topic) throws InterruptedException {
+    public void finishAndVerify(StockClients clients, String topic) throws InterruptedException {
         finish();
         for (int partition = 0; partition < acknowledged.size(); partition++) {
             List<String> log = clients.read(topic, partition);

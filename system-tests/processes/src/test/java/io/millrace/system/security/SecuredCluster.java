@@ -46,8 +46,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * Nodes with SASL and ACLs. PLAIN knows the super users node and admin, and alice and bob, who start without
  * permissions.
  */
-final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
-    static final String AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
+public final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
+    public static final String AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
     static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private static final AtomicInteger NAMES = new AtomicInteger();
@@ -90,7 +90,7 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     @SafeVarargs
-    static Map<String, String> merge(Map<String, String>... parts) {
+    public static Map<String, String> merge(Map<String, String>... parts) {
         var all = new HashMap<String, String>();
         for (Map<String, String> part : parts) {
             all.putAll(part);
@@ -110,12 +110,12 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
         return "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
     }
 
-    static String jaas(String mechanism, String user, String password) {
+    public static String jaas(String mechanism, String user, String password) {
         return "org.apache.kafka.common.security." + (mechanism.equals("PLAIN") ? "plain.Plain" : "scram.Scram")
                 + "LoginModule required username=\"" + user + "\" password=\"" + password + "\";";
     }
 
-    static Map<String, String> login(String mechanism, String user, String password) {
+    public static Map<String, String> login(String mechanism, String user, String password) {
         return Map.of(
                 "security.protocol",
                 "SASL_PLAINTEXT",
@@ -126,7 +126,7 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     /** As in {@code allow("alice", "READ", "TOPIC", "t")}. */
-    static AclEntry allow(String user, String operation, String type, String name) {
+    public static AclEntry allow(String user, String operation, String type, String name) {
         return AclEntry.newBuilder()
                 .setPrincipal("User:" + user)
                 .setHost("*")
