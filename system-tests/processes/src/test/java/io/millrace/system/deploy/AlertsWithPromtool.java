@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.http.NodeHttpClient;
+import io.millrace.system.link.ClosedSource;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -54,6 +55,7 @@ class AlertsWithPromtool {
                             "a\"b\\c\nd", Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)))
                     .all()
                     .get();
+            ClosedSource.linkTo(cluster);
             var pages = new NodeHttpClient(cluster.address(1));
             await().untilAsserted(() -> assertThat(pages.get("/metrics").body()).contains(inRules("millrace_\\w+")));
             scripts.start("/usr/bin/env", "promtool check metrics")

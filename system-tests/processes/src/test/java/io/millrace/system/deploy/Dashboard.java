@@ -9,6 +9,7 @@ import com.google.gson.JsonParser;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.kafka.RawKafkaConnection;
+import io.millrace.system.link.ClosedSource;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,7 +51,7 @@ final class Dashboard {
     }
 
     /**
-     * The series of a broker that has a follower, a client, an error, a lagging group and a store, with the labels that Prometheus
+     * The series of a broker that has a follower, a client, an error, a lagging group, a store and a link, with the labels that Prometheus
      * adds.
      */
     static Map<String, Double> scrapeWorkingCluster(Path directory) throws Exception {
@@ -72,8 +73,10 @@ final class Dashboard {
             try (var wire = new RawKafkaConnection(cluster.address(1))) {
                 wire.call(new HeartbeatRequestData().setGroupId("unknown"), 4, HeartbeatResponseData.class);
             }
+            ClosedSource.linkTo(cluster);
             var pages = new NodeHttpClient(cluster.address(1));
             await().until(() -> pages.get("/metrics").body().contains("millrace_consumer_lag_seconds{"));
+            await().until(() -> pages.get("/metrics").body().contains("millrace_link_lag_seconds{"));
             var series = new TreeMap<String, Double>();
             String added = "{job=\"millrace\",instance=\"one\"";
             pages.metrics()

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.cluster.StockGroupMember;
+import io.millrace.system.link.ClosedSource;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -173,6 +174,19 @@ class ConsoleInBrowser {
             clients.write("t", 0, List.of("on disk"));
             browser.awaitText("cannot write to the object store", "Failing", "does not exist");
             browser.screenshot("store");
+            assertThat(browser.consoleErrors()).isEmpty();
+        }
+    }
+
+    @Test
+    void itShowsALinkAndWhyItCannotCopy() throws Exception {
+        try (var cluster = TestCluster.of(1).start()) {
+            browser.open("http://" + cluster.address(1) + "/#/links");
+            browser.awaitText("This cluster copies from no other.");
+
+            String source = ClosedSource.linkTo(cluster);
+            browser.awaitText(ClosedSource.LINK, "1 problem", source, "cannot be reached", "No topic is copied.");
+            browser.screenshot("links");
             assertThat(browser.consoleErrors()).isEmpty();
         }
     }

@@ -48,7 +48,7 @@ class AuditTableTest {
             Produce ProduceBatches Consume InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
             TxnOffsetCommit EndTxn EndTransaction JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat
             CreateDelegationToken RenewDelegationToken ExpireDelegationToken
-            ConsumerGroupDescribe CollectDiagnostics""".split("\\s"));
+            ConsumerGroupDescribe CollectDiagnostics VerifyLink""".split("\\s"));
 
     @TestFactory
     Stream<DynamicTest> everyKafkaApi() throws IOException {

@@ -69,7 +69,7 @@ record GrpcSamples(String name, UUID topicId) {
         for (FieldDescriptor field : type.getFields()) {
             boolean isTaken =
                     field.getRealContainingOneof() != null && message.hasOneof(field.getRealContainingOneof());
-            if (isTaken || List.of("remove_topics", "url").contains(field.getName())) {
+            if (isTaken || List.of("remove_topics", "url", "reversed").contains(field.getName())) {
                 continue;
             }
             if (field.isRepeated()) {
