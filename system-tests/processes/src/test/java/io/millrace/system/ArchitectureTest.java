@@ -73,6 +73,7 @@ class ArchitectureTest {
         "io.millrace.core.peer",
         "io.millrace.core.produce",
         "io.millrace.core.backup",
+        "io.millrace.core.link..",
         "io.millrace.core.routing..",
         "io.millrace.core.transactions"
     };

@@ -2,6 +2,7 @@ package io.millrace.node.diagnostics;
 
 import io.millrace.common.Uuids;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ClusterLink;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.TreeMap;
@@ -32,6 +33,12 @@ final class MetadataReport {
         for (Topic topic : image.topics()) {
             out.add(topic.name() + " id=" + Uuids.format(topic.id()) + " partitions=" + topic.partitionCount()
                     + " configs=" + new TreeMap<>(topic.configs()));
+        }
+        out.add("# Links");
+        for (ClusterLink link : image.links().all()) {
+            // A link's settings leave the source's config out of their text.
+            out.add(link.name() + " " + link.settings());
+            image.links().topicsOf(link.id()).forEach(topic -> out.add(topic.toString()));
         }
         out.add("# Groups' configs");
         image.configuredGroups().forEach(group -> out.add(group.name() + " " + new TreeMap<>(image.configs(group))));
