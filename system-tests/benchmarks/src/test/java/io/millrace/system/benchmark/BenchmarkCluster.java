@@ -125,6 +125,10 @@ final class BenchmarkCluster implements AutoCloseable {
                 .all());
     }
 
+    int replicas() {
+        return replicas;
+    }
+
     Product product() {
         return product;
     }
@@ -179,12 +183,16 @@ final class BenchmarkCluster implements AutoCloseable {
 
     /** Only a leader that serves tells where its partition ends. */
     void awaitLeaders(String topic, int partitions) {
+        await().atMost(TIMEOUT).ignoreExceptions().until(() -> sumOfEndOffsets(topic, partitions) >= 0);
+    }
+
+    long sumOfEndOffsets(String topic, int partitions) throws Exception {
         Map<TopicPartition, OffsetSpec> ends = IntStream.range(0, partitions)
                 .boxed()
                 .collect(toMap(index -> new TopicPartition(topic, index), index -> OffsetSpec.latest()));
-        await().atMost(TIMEOUT)
-                .ignoreExceptions()
-                .until(() -> resultOf(admin.listOffsets(ends).all()).size() == partitions);
+        return resultOf(admin.listOffsets(ends).all()).values().stream()
+                .mapToLong(end -> end.offset())
+                .sum();
     }
 
     void deleteTopic(String name) throws Exception {

@@ -1,5 +1,6 @@
 package io.millrace.system.benchmark;
 
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -72,9 +73,22 @@ final class NodeProcesses implements AutoCloseable {
         processes.clear();
     }
 
+    /** Sends SIGKILL to one node. Until its {@link #relaunch}, {@link #requireAlive} throws. */
+    void kill(int id) {
+        processes.get(id - 1).destroyForcibly().onExit().join();
+    }
+
+    void relaunch(int id) throws IOException {
+        processes.set(id - 1, start(product.start(configOf(id), heap), id));
+    }
+
     /** {@code name} is a signal's, such as STOP. */
     void signal(int id, String name) throws Exception {
-        run("sh", "-c", "kill -" + name + " " + processes.get(id - 1).pid());
+        signal(processes.get(id - 1), name);
+    }
+
+    static void signal(Process process, String name) throws Exception {
+        run("sh", "-c", "kill -" + name + " " + process.pid());
     }
 
     /** Drops the segments from the page cache, which needs no root. The nodes must have stopped. */
@@ -141,6 +155,16 @@ final class NodeProcesses implements AutoCloseable {
         }
     }
 
+    /** Closing deletes the logs, so a test that wants them copies them first. */
+    void copyLogsTo(Path directory) throws IOException {
+        Files.createDirectories(directory);
+        for (int id : layout.nodeIds()) {
+            if (Files.exists(logOf(id))) {
+                Files.copy(logOf(id), directory.resolve(product + "-" + id + ".log"), REPLACE_EXISTING);
+            }
+        }
+    }
+
     @Override
     public void close() {
         destroy();
@@ -158,11 +182,15 @@ final class NodeProcesses implements AutoCloseable {
     }
 
     private Process launch(ProcessBuilder builder, int id) throws IOException {
-        Process process = builder.redirectErrorStream(true)
-                .redirectOutput(logOf(id).toFile())
-                .start();
+        Process process = start(builder, id);
         processes.add(process);
         return process;
+    }
+
+    private Process start(ProcessBuilder builder, int id) throws IOException {
+        return builder.redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(logOf(id).toFile()))
+                .start();
     }
 
     private synchronized void destroy() {
@@ -171,8 +199,12 @@ final class NodeProcesses implements AutoCloseable {
     }
 
     private String endOfLog(int id) {
+        return endOf(logOf(id));
+    }
+
+    static String endOf(Path log) {
         try {
-            List<String> lines = Files.readAllLines(logOf(id));
+            List<String> lines = Files.readAllLines(log);
             return String.join("\n", lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -26,6 +26,7 @@ public final class SteadyWriter implements AutoCloseable {
     private final AtomicLong longestWaitNs = new AtomicLong();
     private final int maxUnanswered;
     private final Duration interval;
+    private final String prefix;
     private final Semaphore window;
     private final Thread thread;
     private volatile boolean stopping;
@@ -36,6 +37,13 @@ public final class SteadyWriter implements AutoCloseable {
     }
 
     public SteadyWriter(StockClients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
+        this(clients, topic, partitions, maxUnanswered, interval, "");
+    }
+
+    /** Each value begins with the prefix, which tells apart the writers of one topic. */
+    public SteadyWriter(
+            StockClients clients, String topic, int partitions, int maxUnanswered, Duration interval, String prefix) {
+        this.prefix = prefix;
         this.interval = interval;
         this.maxUnanswered = maxUnanswered;
         window = new Semaphore(maxUnanswered);
@@ -59,7 +67,7 @@ public final class SteadyWriter implements AutoCloseable {
     }
 
     /** The longest time from send to acknowledgement, among the writes acknowledged since the last call. */
-    Duration takeLongestWait() {
+    public Duration takeLongestWait() {
         return Duration.ofNanos(longestWaitNs.getAndSet(0));
     }
 
@@ -70,7 +78,7 @@ public final class SteadyWriter implements AutoCloseable {
             List<String> log = clients.read(topic, partition);
             assertThat(log.size()).isEqualTo(acknowledged.get(partition).size());
             for (int offset = 0; offset < log.size(); offset++) {
-                String sentInTurn = Integer.toString(offset * acknowledged.size() + partition);
+                String sentInTurn = prefix + (offset * acknowledged.size() + partition);
                 assertThat(log.get(offset))
                         .isEqualTo(acknowledged.get(partition).get((long) offset))
                         .isEqualTo(sentInTurn);
@@ -79,7 +87,7 @@ public final class SteadyWriter implements AutoCloseable {
     }
 
     /** Stops, and returns each partition's acknowledged values by offset. Every write must have succeeded. */
-    List<Map<Long, String>> finish() throws InterruptedException {
+    public List<Map<Long, String>> finish() throws InterruptedException {
         stopping = true;
         thread.join();
         producer.flush();
@@ -96,7 +104,7 @@ public final class SteadyWriter implements AutoCloseable {
     private void write(String topic) {
         for (int number = 0; !stopping; number++) {
             int partition = number % acknowledged.size();
-            String value = Integer.toString(number);
+            String value = prefix + number;
             LockSupport.parkNanos(interval.toNanos());
             window.acquireUninterruptibly();
             long sentNs = System.nanoTime();
