@@ -198,6 +198,8 @@
       <properties>
         <benchmark.args></benchmark.args>
         <kafka.libs>${project.build.directory}/kafka-${kafka.version}</kafka.libs>
+        <mirror.version>4.3.1</mirror.version>
+        <mirror.libs>${project.build.directory}/mirror-maker-${mirror.version}</mirror.libs>
       </properties>
       <dependencies>
         <dependency>
@@ -259,6 +261,44 @@
             </executions>
           </plugin>
           <plugin>
+            <!-- As a plugin's dependencies, MirrorMaker's jars keep their own versions and stay off the class path. -->
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.apache.kafka</groupId>
+                <artifactId>connect-mirror</artifactId>
+                <version>${mirror.version}</version>
+              </dependency>
+              <dependency>
+                <groupId>org.apache.kafka</groupId>
+                <artifactId>connect-runtime</artifactId>
+                <version>${mirror.version}</version>
+              </dependency>
+              <dependency>
+                <groupId>org.slf4j</groupId>
+                <artifactId>slf4j-simple</artifactId>
+                <version>1.7.36</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <id>mirror-maker</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <copy flatten="true" todir="${mirror.libs}">
+                      <path refid="maven.plugin.classpath"/>
+                    </copy>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
               <systemPropertyVariables>
@@ -278,7 +318,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-Xmx1g "-Dkafka.libs=${kafka.libs}" -classpath %classpath io.millrace.system.benchmark.Benchmark ${benchmark.args}</commandlineArgs>
+                  <commandlineArgs>-Xmx1g "-Dkafka.libs=${kafka.libs}" "-Dmirror.libs=${mirror.libs}" -classpath %classpath io.millrace.system.benchmark.Benchmark ${benchmark.args}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

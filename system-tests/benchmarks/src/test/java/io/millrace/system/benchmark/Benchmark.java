@@ -47,6 +47,7 @@ public final class Benchmark implements Callable<Integer> {
                             new NoisyNeighbours(),
                             new FrozenLeader(),
                             new MonitoringLatency(),
+                            new LinkSpeed(),
                             new ControllerScale()))
             .toList();
 
@@ -89,7 +90,7 @@ public final class Benchmark implements Callable<Integer> {
         int exitCode = 0;
         for (BenchmarkWorkload workload : names.stream().map(this::workload).toList()) {
             if (!workload.canRun()) {
-                System.err.println(workload.name() + " is left out: its client is not installed");
+                System.err.println(workload.name() + " is left out: a program that it needs is not installed");
                 continue;
             }
             for (Product product : products) {

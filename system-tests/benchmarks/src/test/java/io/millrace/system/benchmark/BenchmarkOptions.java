@@ -46,6 +46,9 @@ final class BenchmarkOptions {
     @Option(names = "--request-timeout", description = "Both clients' request.timeout.ms in frozen-leader.")
     int requestTimeoutMs = 30_000;
 
+    @Option(names = "--mirror-tasks", description = "MirrorMaker's tasks.max in link.")
+    int mirrorTasks = 3;
+
     @Option(names = "--tuned", description = "Gives Kafka Millrace's failure timers and a heap of 256 MiB.")
     boolean isTuned;
 

@@ -117,10 +117,19 @@ final class NumberedRecords {
 
     /** As {@link #read}, where compaction may have removed the records with numbers below {@code firstKept}. */
     Cost readFrom(int firstKept) {
+        return read(cluster, firstKept);
+    }
+
+    /** As {@link #read}, from another cluster that has copied the topic. */
+    void expectCopyOn(BenchmarkCluster destination) {
+        read(destination, 0);
+    }
+
+    private Cost read(BenchmarkCluster holder, int firstKept) {
         var tally = new RecordTally(values, isOrdered, firstKept);
         var stopwatch = new Stopwatch();
         int expected = written - firstKept;
-        try (var reader = client.reader(cluster.connectionSettings(), topic)) {
+        try (var reader = client.reader(holder.connectionSettings(), topic)) {
             tally.expect(expected, reader);
             return stopwatch.costOf(expected);
         }
