@@ -21,8 +21,8 @@ public final class Benchmark implements Callable<Integer> {
     static final List<BenchmarkWorkload> WORKLOADS = Stream.concat(
                     Throughput.ALL.stream(),
                     Stream.of(
-                            new EndToEndLatency("latency", 200),
-                            new EndToEndLatency("latency-busy", 1000),
+                            new EndToEndLatency("latency", 200, false),
+                            new EndToEndLatency("latency-busy", 1000, false),
                             new LiveReaders("fan-out", 12, 120, 100, 1),
                             new LiveReaders("patient", 4, 24, 2000, 1_000_000),
                             new GuardedThroughput(),
@@ -48,6 +48,9 @@ public final class Benchmark implements Callable<Integer> {
                             new FrozenLeader(),
                             new MonitoringLatency(),
                             new LinkSpeed(),
+                            new QueueThroughput(),
+                            new EndToEndLatency("queue-latency", 200, true),
+                            new DelayedQueue(),
                             new ControllerScale()))
             .toList();
 
@@ -79,6 +82,7 @@ public final class Benchmark implements Callable<Integer> {
                 || options.rounds < 1
                 || options.groups < 1
                 || options.megabytes < 1
+                || options.delayedMegabytes < 1
                 || options.topics < 1
                 || options.partitions < 1
                 || options.clients.stream().anyMatch(count -> count < 1)) {

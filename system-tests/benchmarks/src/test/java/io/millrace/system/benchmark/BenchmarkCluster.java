@@ -58,6 +58,8 @@ final class BenchmarkCluster implements AutoCloseable {
         if (product == Product.KAFKA) {
             // Kafka would keep a deleted topic for a minute, and later rounds would measure its write-back.
             settings.putAll(Map.of("log.segment.delete.delay.ms", "100", "log.initial.task.delay.ms", "100"));
+            settings.put("share.coordinator.state.topic.replication.factor", Integer.toString(replicas));
+            settings.put("share.coordinator.state.topic.min.isr", replicas > 2 ? "2" : "1");
         }
         boolean isTuned = tunesKafka && product == Product.KAFKA;
         if (isTuned) {
@@ -94,6 +96,10 @@ final class BenchmarkCluster implements AutoCloseable {
         admin.close(Duration.ZERO);
         admin = newAdmin();
         nodes.launchAll();
+        awaitBrokers();
+    }
+
+    void awaitBrokers() {
         await().atMost(TIMEOUT)
                 .until(() -> resultOf(admin.describeCluster().nodes()).size()
                         == layout.nodeIds().size());

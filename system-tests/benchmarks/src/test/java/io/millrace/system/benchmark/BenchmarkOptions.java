@@ -49,6 +49,12 @@ final class BenchmarkOptions {
     @Option(names = "--mirror-tasks", description = "MirrorMaker's tasks.max in link.")
     int mirrorTasks = 3;
 
+    @Option(names = "--delayed-megabytes", description = "What waits in queue-delayed, in records of 1,000 bytes.")
+    int delayedMegabytes = 1000;
+
+    @Option(names = "--delay", description = "The share.delivery.delay.ms of queue-delayed.")
+    int delayMs = 60_000;
+
     @Option(names = "--tuned", description = "Gives Kafka Millrace's failure timers and a heap of 256 MiB.")
     boolean isTuned;
 

@@ -28,6 +28,8 @@ class BenchmarkTest {
         options.topics = 10;
         options.partitions = 100;
         options.connections = 10;
+        options.delayedMegabytes = 1;
+        options.delayMs = 500;
         options.nodes = 1;
         options.shards = 2;
 

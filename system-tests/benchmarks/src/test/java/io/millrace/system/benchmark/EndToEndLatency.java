@@ -1,13 +1,16 @@
 package io.millrace.system.benchmark;
 
 import java.util.List;
+import java.util.Map;
 
-/** From producer to consumer, on a cluster that has nothing else to do. */
-record EndToEndLatency(String name, int perSecond) implements BenchmarkWorkload {
+/** From producer to consumer, or to a share group's worker, on a cluster that has nothing else to do. */
+record EndToEndLatency(String name, int perSecond, boolean isQueue) implements BenchmarkWorkload {
     @Override
     public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         var samples = new FigureSamples(name + ": ");
-        try (var traffic = new SteadyTraffic(cluster, perSecond)) {
+        try (var traffic = isQueue
+                ? new SteadyTraffic(cluster, perSecond, new ShareGroup(cluster, Map.of())::reader)
+                : new SteadyTraffic(cluster, perSecond)) {
             // At so low a rate the JIT compiler needs longer to warm up.
             traffic.delaysFor(2 * options.warmUpSeconds);
             for (int round = 0; round < options.rounds; round++) {

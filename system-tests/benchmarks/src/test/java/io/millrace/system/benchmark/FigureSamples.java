@@ -18,7 +18,7 @@ final class FigureSamples {
         this.prefix = prefix;
     }
 
-    /** The name ends in the unit. More is better only of MB/s. */
+    /** The name ends in the unit. More is better only of MB/s and records/s. */
     void add(String name, double value) {
         values.computeIfAbsent(prefix + name, absent -> new ArrayList<>()).add(value);
     }
@@ -37,7 +37,7 @@ final class FigureSamples {
                 .map(each -> new Figure(
                         each.getKey(),
                         ClosedLoop.median(each.getValue()),
-                        each.getKey().endsWith("MB/s"),
+                        each.getKey().endsWith("MB/s") || each.getKey().endsWith("records/s"),
                         counts.contains(each.getKey())))
                 .toList();
     }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
 /** Records at a fixed rate, each timed from when it was due until a consumer has it. */
 final class SteadyTraffic implements AutoCloseable {
@@ -15,8 +16,13 @@ final class SteadyTraffic implements AutoCloseable {
     private final BenchmarkClient.Reader reader;
 
     SteadyTraffic(BenchmarkCluster cluster, int perSecond) throws Exception {
+        this(cluster, perSecond, topic -> BenchmarkClient.KAFKA.reader(cluster.connectionSettings(), topic));
+    }
+
+    SteadyTraffic(BenchmarkCluster cluster, int perSecond, Function<String, BenchmarkClient.Reader> readerOfTopic)
+            throws Exception {
         producer = new PacedProducer(cluster, PARTITIONS, perSecond, Map.of("linger.ms", 0));
-        reader = BenchmarkClient.KAFKA.reader(cluster.connectionSettings(), producer.topic());
+        reader = readerOfTopic.apply(producer.topic());
     }
 
     /** Sends at least one record, and returns the latencies in ms, sorted. Every record must arrive. */
