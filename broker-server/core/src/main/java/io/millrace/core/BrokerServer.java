@@ -247,7 +247,7 @@ public final class BrokerServer {
                 scheduler,
                 stats);
 
-        this.routing = RoutingServices.of(this, controller, environment);
+        this.routing = RoutingServices.of(this, controller, replicas, environment);
         var sources = new QuerySources(
                 metadata,
                 offsets,
@@ -431,6 +431,10 @@ public final class BrokerServer {
 
     public RoutingServices routing() {
         return routing;
+    }
+
+    public ShareServices shares() {
+        return routing.shares();
     }
 
     public GroupCoordinator groups() {

@@ -13,6 +13,7 @@ import io.millrace.core.routing.v1.RoutedGroups;
 import io.millrace.core.routing.v1.RoutedPartitions;
 import io.millrace.core.routing.v1.RoutedRecords;
 import io.millrace.core.routing.v1.RoutedTransactions;
+import io.millrace.replication.ReplicaManager;
 
 /** Wires the services that answer a client on any broker, wherever the leader or coordinator is. */
 public record RoutingServices(
@@ -20,8 +21,10 @@ public record RoutingServices(
         RoutedGroups groups,
         RoutedTransactions transactions,
         RoutedPartitions partitions,
-        ConsumeService consumers) {
-    static RoutingServices of(BrokerServer server, ControllerClient controller, Environment environment) {
+        ConsumeService consumers,
+        ShareServices shares) {
+    static RoutingServices of(
+            BrokerServer server, ControllerClient controller, ReplicaManager replicas, Environment environment) {
         MetadataCache metadata = server.metadata();
         var router = new RequestRouter(metadata, server.peers());
         var local = new LocalLeader(
@@ -35,6 +38,7 @@ public record RoutingServices(
                 server.stats().clients());
         var topics = new TopicResolver(metadata, server.topics());
         var groupRpcs = new GroupRpcs(metadata, server.groups(), router);
+        ShareServices shares = ShareServices.of(server, replicas, router, leaders, environment.clock());
         return new RoutingServices(
                 new RoutedRecords(
                         topics,
@@ -52,6 +56,7 @@ public record RoutingServices(
                         leaders,
                         server.recordDeleter(),
                         server.transactions().participant()),
-                new ConsumeService(metadata, groupRpcs, leaders, server.scheduler(), environment.newIds()));
+                new ConsumeService(metadata, groupRpcs, leaders, server.scheduler(), environment.newIds()),
+                shares);
     }
 }

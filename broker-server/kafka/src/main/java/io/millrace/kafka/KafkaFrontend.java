@@ -1,6 +1,7 @@
 package io.millrace.kafka;
 
 import io.millrace.core.BrokerServer;
+import io.millrace.core.ShareServices;
 import io.millrace.core.authorized.AuthorizedGroups;
 import io.millrace.core.authorized.AuthorizedOffsets;
 import io.millrace.core.authorized.AuthorizedRecords;
@@ -44,6 +45,10 @@ import io.millrace.kafka.apis.security.AclHandlers;
 import io.millrace.kafka.apis.security.CredentialHandlers;
 import io.millrace.kafka.apis.security.DelegationTokenHandlers;
 import io.millrace.kafka.apis.security.QuotaHandlers;
+import io.millrace.kafka.apis.share.ShareAcknowledgeHandler;
+import io.millrace.kafka.apis.share.ShareFetchHandler;
+import io.millrace.kafka.apis.share.ShareGroupHandlers;
+import io.millrace.kafka.apis.share.ShareOffsetHandlers;
 import io.millrace.kafka.apis.transactions.AddPartitionsToTxnHandler;
 import io.millrace.kafka.apis.transactions.ProducerAdminHandlers;
 import io.millrace.kafka.apis.transactions.TransactionAdminHandlers;
@@ -112,6 +117,12 @@ public final class KafkaFrontend {
         new OffsetCommitHandlers(offsets).addTo(table);
         new OffsetFetchHandler(offsets).addTo(table);
         new OffsetDeleteHandler(offsets).addTo(table);
+
+        ShareServices shares = server.shares();
+        new ShareGroupHandlers(groups, metadata).addTo(table);
+        new ShareFetchHandler(shares.fetches(), metadata, security.quotas()).addTo(table);
+        new ShareAcknowledgeHandler(shares.fetches(), metadata).addTo(table);
+        new ShareOffsetHandlers(shares.offsets(), metadata).addTo(table);
 
         new TransactionHandlers(transactions).addTo(table);
         new AddPartitionsToTxnHandler(transactions).addTo(table);

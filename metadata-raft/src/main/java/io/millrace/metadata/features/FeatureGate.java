@@ -21,6 +21,7 @@ public enum FeatureGate {
 
     OBJECT_STORE("Using an object store", FeatureLevel.V2),
     LINKS("A link to another cluster", FeatureLevel.V2),
+    SHARE_GROUPS("A share group", FeatureLevel.V2),
     OTHER_QUOTAS("A quota on request time, topic changes or connections", FeatureLevel.V2),
     /** Release 0.1.0 cannot load an offset's record that has an expire time. */
     OFFSET_RETENTION_TIME("The retention time of an offset commit", FeatureLevel.V2),

@@ -21,6 +21,8 @@ public enum KafkaFeature {
             "metadata.version",
             MetadataVersions.ofLevel(FeatureLevel.OLDEST),
             MetadataVersions.ofLevel(FeatureLevel.NEWEST)),
+    /** Share groups (KIP-932), with dead letters. */
+    SHARE_VERSION("share.version", 2, 2),
     /**
      * At 2, Kafka's clients use the protocol of KIP-890. A broker goes by each request's version and never by this
      * level, so a producer that has not seen a change yet keeps working.

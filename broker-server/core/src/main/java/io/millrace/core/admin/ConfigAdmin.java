@@ -16,6 +16,7 @@ import io.millrace.core.settings.ConfigScope;
 import io.millrace.core.settings.ListenerKeys;
 import io.millrace.core.settings.LogDirSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.ShareConfig;
 import io.millrace.core.settings.TieringConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEdit;
@@ -200,6 +201,11 @@ public final class ConfigAdmin {
         ConfigScope scope = ConfigScope.of(resource, config);
         return (alteration.replace() ? scope.replace(own, alteration.edits()) : scope.edit(own, alteration.edits()))
                 .flatMap(edited -> checkTopic(resource, own, edited)
+                        .and(
+                                resource.type() == ConfigResource.Type.GROUP
+                                        ? ShareConfig.checkLevel(
+                                                edited, image.get().features())
+                                        : Done.OK)
                         .and(checkListeners(resource, own, edited))
                         .and(LogDirSettings.checkChange(config, resource, own, edited))
                         .flatMap(usable -> isOwn && !alteration.validateOnly()

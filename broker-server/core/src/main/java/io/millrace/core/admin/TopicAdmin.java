@@ -180,6 +180,18 @@ public final class TopicAdmin {
                         : created);
     }
 
+    /** For {@code errors.deadletterqueue.auto.create.topics.enable}. No principal asks for it. */
+    public CompletableFuture<Outcome<Topic>> createForDeadLetters(String name) {
+        return createOnce(
+                new TopicSpec(
+                        name,
+                        TopicSpec.DEFAULT,
+                        TopicSpec.DEFAULT,
+                        List.of(),
+                        Map.of("errors.deadletterqueue.group.enable", "true")),
+                RequestSource.INTERNAL);
+    }
+
     /**
      * Concurrent callers share one request to the controller. It succeeds too if another broker created the topic
      * first.

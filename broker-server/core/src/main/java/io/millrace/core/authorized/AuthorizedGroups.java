@@ -8,6 +8,7 @@ import io.millrace.common.Outcome;
 import io.millrace.core.audit.AuditEvent;
 import io.millrace.core.audit.DataAudit;
 import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.groups.ShareGroupCoordinator;
 import io.millrace.core.groups.classic.ClassicGroupDescription;
 import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.classic.JoinResult;
@@ -18,6 +19,8 @@ import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.groups.consumer.HeartbeatResult;
+import io.millrace.core.groups.share.ShareGroupDescription;
+import io.millrace.core.groups.share.ShareHeartbeat;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.Permissions;
 import io.millrace.metadata.access.ResourceType;
@@ -82,6 +85,13 @@ public final class AuthorizedGroups {
                 .then(() -> groups.heartbeat(groupId, heartbeat.withCaller(permissions.limitedCaller())));
     }
 
+    public CompletableFuture<Outcome<HeartbeatResult>> heartbeat(
+            Permissions permissions, String groupId, ShareHeartbeat heartbeat) {
+        return permissions
+                .toJoin(groupId, requireNonNullElse(heartbeat.topics(), Set.of()))
+                .then(() -> new ShareGroupCoordinator(groups).heartbeat(groupId, heartbeat));
+    }
+
     public CompletableFuture<Outcome<List<GroupSummary>>> list(Permissions permissions) {
         return groups.list()
                 .thenApply(outcome -> outcome.map(all -> all.stream()
@@ -98,11 +108,20 @@ public final class AuthorizedGroups {
     public CompletableFuture<Outcome<ConsumerGroupDescription>> describeConsumer(
             Permissions permissions, String groupId) {
         return describe(permissions, groupId, ConsumerGroupDescription.class)
-                .thenApply(outcome -> outcome.flatMap(group -> seesAllTopics(permissions, group)
-                        ? outcome
-                        : Outcome.refused(
-                                ErrorCode.TOPIC_AUTHORIZATION_FAILED,
-                                "The group reads a topic that the caller may not describe.")));
+                .thenApply(outcome -> outcome.flatMap(group -> checkSees(
+                                permissions,
+                                group.members().stream()
+                                        .flatMap(member ->
+                                                Stream.concat(member.assigned().stream(), member.target().stream()))))
+                        .and(outcome));
+    }
+
+    /** The same for a share group. */
+    public CompletableFuture<Outcome<ShareGroupDescription>> describeShare(Permissions permissions, String groupId) {
+        return describe(permissions, groupId, ShareGroupDescription.class)
+                .thenApply(outcome -> outcome.flatMap(group -> checkSees(
+                                permissions, group.members().stream().flatMap(member -> member.assigned().stream())))
+                        .and(outcome));
     }
 
     public CompletableFuture<Outcome<Done>> delete(Permissions permissions, String groupId) {
@@ -121,16 +140,22 @@ public final class AuthorizedGroups {
                 .then(() -> groups.describe(groupId))
                 .thenApply(outcome -> outcome.flatMap(group -> type.isInstance(group)
                         ? Outcome.ok(type.cast(group))
-                        : Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group is of the other protocol.")));
+                        : Outcome.refused(
+                                ErrorCode.GROUP_ID_NOT_FOUND,
+                                "The group is a " + group.summary().type() + " group.")));
     }
 
-    private boolean seesAllTopics(Permissions permissions, ConsumerGroupDescription group) {
+    private Outcome<Done> checkSees(Permissions permissions, Stream<PartitionId> partitions) {
         ClusterImage image = metadata.image();
-        return group.members().stream()
-                .flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()))
+        boolean seesAll = partitions
                 .map(PartitionId::topicId)
                 .distinct()
                 .flatMap(id -> Stream.ofNullable(image.topic(id)))
                 .allMatch(topic -> permissions.seesTopic(topic.name()));
+        return seesAll
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+                        "The group reads a topic that the caller may not describe.");
     }
 }

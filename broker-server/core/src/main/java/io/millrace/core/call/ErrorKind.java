@@ -39,7 +39,7 @@ public enum ErrorKind {
             case TOPIC_ALREADY_EXISTS, DUPLICATE_VOTER -> ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> TIMED_OUT;
-            case THROTTLING_QUOTA_EXCEEDED, GROUP_MAX_SIZE_REACHED -> RESOURCE_EXHAUSTED;
+            case THROTTLING_QUOTA_EXCEEDED, GROUP_MAX_SIZE_REACHED, SHARE_SESSION_LIMIT_REACHED -> RESOURCE_EXHAUSTED;
             case NOT_ENOUGH_REPLICAS -> UNAVAILABLE;
             case TRANSACTION_ABORTABLE -> ABORTED;
             case SASL_AUTHENTICATION_FAILED -> UNAUTHENTICATED;
@@ -62,6 +62,10 @@ public enum ErrorKind {
                     FENCED_INSTANCE_ID,
                     UNRELEASED_INSTANCE_ID,
                     NON_EMPTY_GROUP,
+                    INVALID_RECORD_STATE,
+                    SHARE_SESSION_NOT_FOUND,
+                    INVALID_SHARE_SESSION_EPOCH,
+                    FENCED_STATE_EPOCH,
                     GROUP_SUBSCRIBED_TO_TOPIC,
                     TOPIC_DELETION_DISABLED -> FAILED_PRECONDITION;
             case CORRUPT_MESSAGE,

@@ -256,7 +256,7 @@ public final class GroupCoordinator implements Coordinator {
                 .thenCompose(copied -> copied.then(request));
     }
 
-    private <T> CompletableFuture<Outcome<T>> callSync(
+    <T> CompletableFuture<Outcome<T>> callSync(
             String groupId, Outcome<Done> precondition, Function<GroupCoordinatorState, Outcome<T>> operation) {
         return call(groupId, precondition, (state, answer) -> answer.accept(operation.apply(state)));
     }
@@ -276,7 +276,7 @@ public final class GroupCoordinator implements Coordinator {
     /**
      * Old consumers that assign their own partitions commit to the empty group id, but no member may join that group.
      */
-    private static Outcome<Done> checkJoinable(String groupId) {
+    static Outcome<Done> checkJoinable(String groupId) {
         return groupId.isEmpty()
                 ? Outcome.refused(ErrorCode.INVALID_GROUP_ID, "A group's id cannot be empty.")
                 : Done.OK;

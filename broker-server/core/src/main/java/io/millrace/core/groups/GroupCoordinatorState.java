@@ -170,7 +170,9 @@ final class GroupCoordinatorState implements CoordinatorState {
         // A group that has only just become empty may be about to get a member.
         long cutMs = log.timeMs() - expiryIntervalMs;
         Map.copyOf(groups.all()).forEach((id, group) -> {
-            if (group.isEmpty() && group.emptySinceMs() <= cutMs && store.of(id).isEmpty()) {
+            if (groups.isVacant(id)
+                    && group.emptySinceMs() <= cutMs
+                    && store.of(id).isEmpty()) {
                 groups.delete(id);
             }
         });

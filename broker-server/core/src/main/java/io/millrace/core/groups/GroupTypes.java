@@ -7,13 +7,15 @@ import io.millrace.core.groups.common.GroupRecordType;
 import io.millrace.core.groups.common.GroupType;
 import io.millrace.core.groups.consumer.ConsumerGroups;
 import io.millrace.core.groups.offsets.OffsetRecords;
+import io.millrace.core.groups.share.ShareGroups;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The group types that the coordinator knows, and which of them owns each key type of {@code __consumer_offsets}. */
 final class GroupTypes {
-    static final GroupTypes REGISTERED = new GroupTypes(List.of(ClassicGroups.TYPE, ConsumerGroups.TYPE));
+    static final GroupTypes REGISTERED =
+            new GroupTypes(List.of(ClassicGroups.TYPE, ConsumerGroups.TYPE, ShareGroups.TYPE));
 
     private final Map<Short, GroupRecordType> byKeyType = new HashMap<>();
 

@@ -19,6 +19,10 @@ public record TopicRef(String name, UUID id, boolean isById) {
         return new TopicRef(name, Uuids.ZERO, false);
     }
 
+    public static TopicRef withId(UUID id) {
+        return new TopicRef("", id, true);
+    }
+
     /** Checks no permission. */
     public Outcome<Topic> find(ClusterImage image) {
         Topic topic = isById ? image.topic(id) : image.topic(name);

@@ -2,35 +2,30 @@ package io.millrace.core.settings;
 
 import io.millrace.common.Text;
 import io.millrace.core.settings.types.ConfigEntry;
-import io.millrace.core.settings.types.ConfigEntry.Source;
-import io.millrace.core.settings.types.ConfigEntry.Synonym;
 import io.millrace.core.settings.types.InvalidSettingException;
-import io.millrace.core.settings.types.Setting;
-import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The settings of one group. */
 final class GroupScope extends ConfigScope {
-    /** A group's setting, with the node's settings that give its default and its bounds. */
-    private record GroupSetting(String key, Setting<Integer> inherited, Setting<Integer> min, Setting<Integer> max) {
-        int valueFor(NodeConfig node, Map<String, String> overrides) {
-            String text = overrides.get(key);
-            return text == null ? node.get(inherited) : Integer.parseInt(text);
-        }
-    }
-
-    private static final GroupSetting HEARTBEAT_INTERVAL_MS = new GroupSetting(
+    private static final GroupSetting<Integer> HEARTBEAT_INTERVAL_MS = GroupSetting.bounded(
             "consumer.heartbeat.interval.ms",
             GroupSettings.CONSUMER_HEARTBEAT_INTERVAL_MS,
             GroupSettings.CONSUMER_MIN_HEARTBEAT_INTERVAL_MS,
             GroupSettings.CONSUMER_MAX_HEARTBEAT_INTERVAL_MS);
-    private static final GroupSetting SESSION_TIMEOUT_MS = new GroupSetting(
+    private static final GroupSetting<Integer> SESSION_TIMEOUT_MS = GroupSetting.bounded(
             "consumer.session.timeout.ms",
             GroupSettings.CONSUMER_SESSION_TIMEOUT_MS,
             GroupSettings.CONSUMER_MIN_SESSION_TIMEOUT_MS,
             GroupSettings.CONSUMER_MAX_SESSION_TIMEOUT_MS);
-    private static final List<GroupSetting> ALL = List.of(HEARTBEAT_INTERVAL_MS, SESSION_TIMEOUT_MS);
+    private static final Map<String, GroupSetting<?>> ALL = new TreeMap<>();
+
+    static {
+        Stream.concat(Stream.of(HEARTBEAT_INTERVAL_MS, SESSION_TIMEOUT_MS), ShareConfig.SETTINGS.stream())
+                .forEach(setting -> ALL.put(setting.key(), setting));
+    }
 
     private final NodeConfig node;
 
@@ -39,7 +34,7 @@ final class GroupScope extends ConfigScope {
     }
 
     static boolean has(String key) {
-        return ALL.stream().anyMatch(setting -> setting.key().equals(key));
+        return ALL.containsKey(key);
     }
 
     static GroupConfig resolve(NodeConfig node, Map<String, String> overrides) {
@@ -49,43 +44,39 @@ final class GroupScope extends ConfigScope {
 
     @Override
     public List<ConfigEntry> describe(Map<String, String> overrides) {
-        return ALL.stream().map(setting -> entry(setting, overrides)).toList();
+        return ALL.values().stream()
+                .map(setting -> setting.describe(node, overrides))
+                .toList();
     }
 
     @Override
     String normalise(String key, String text) {
-        GroupSetting setting = ALL.stream()
-                .filter(each -> each.key().equals(key))
-                .findAny()
-                .orElseThrow(() -> new InvalidSettingException("Unknown group config name: " + Text.printable(key)
-                        + " (a group has " + SESSION_TIMEOUT_MS.key() + " and " + HEARTBEAT_INTERVAL_MS.key() + ")"));
-        return ValueType.intBetween(node.get(setting.min()), node.get(setting.max()))
-                .normalise(key, text);
+        GroupSetting<?> setting = ALL.get(key);
+        if (setting == null) {
+            throw new InvalidSettingException("Unknown group config name: " + Text.printable(key) + " (a group has "
+                    + String.join(", ", ALL.keySet()) + ")");
+        }
+        return setting.allowed().apply(node).normalise(key, text);
     }
 
     @Override
     void checkConsistent(Map<String, String> overrides) {
-        GroupConfig config = resolve(node, overrides);
-        if (!overrides.isEmpty() && config.heartbeatIntervalMs() >= config.sessionTimeoutMs()) {
-            throw new InvalidSettingException(HEARTBEAT_INTERVAL_MS.key() + " (" + config.heartbeatIntervalMs()
-                    + ") must be below " + SESSION_TIMEOUT_MS.key() + " (" + config.sessionTimeoutMs() + ")");
-        }
+        checkOrder(HEARTBEAT_INTERVAL_MS, SESSION_TIMEOUT_MS, false, overrides);
+        checkOrder(ShareSettings.HEARTBEAT_INTERVAL_MS, ShareSettings.SESSION_TIMEOUT_MS, false, overrides);
+        checkOrder(ShareConfig.RETRY_BACKOFF_MS, ShareConfig.RETRY_BACKOFF_MAX_MS, true, overrides);
     }
 
-    private ConfigEntry entry(GroupSetting setting, Map<String, String> overrides) {
-        String text = Integer.toString(setting.valueFor(node, overrides));
-        List<Synonym> synonyms =
-                node.layers().synonyms(List.of(setting.inherited().key()));
-        if (overrides.containsKey(setting.key())) {
-            synonyms.add(0, new Synonym(setting.key(), text, Source.GROUP));
+    private void checkOrder(
+            GroupSetting<? extends Number> lower,
+            GroupSetting<? extends Number> upper,
+            boolean mayBeEqual,
+            Map<String, String> overrides) {
+        long low = lower.valueFor(node, overrides).longValue();
+        long high = upper.valueFor(node, overrides).longValue();
+        boolean isGiven = overrides.containsKey(lower.key()) || overrides.containsKey(upper.key());
+        if (isGiven && (low > high || (low == high && !mayBeEqual))) {
+            throw new InvalidSettingException(lower.key() + " (" + low + ") must be "
+                    + (mayBeEqual ? "at most " : "below ") + upper.key() + " (" + high + ")");
         }
-        return new ConfigEntry(
-                setting.key(),
-                text,
-                synonyms.get(0).source(),
-                ConfigEntry.DataType.INT,
-                false,
-                setting.inherited().description(),
-                synonyms);
     }
 }

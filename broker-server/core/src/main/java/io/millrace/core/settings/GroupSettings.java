@@ -121,7 +121,7 @@ public final class GroupSettings {
                             "a list of classic, consumer, streams and share that has classic",
                             names -> names.contains("classic")),
             "classic,consumer,streams",
-            "Without `consumer`, members of the consumer protocol (KIP-848 or gRPC) are refused. There are no streams or share groups.");
+            "Without `consumer`, members of the consumer protocol (KIP-848 or gRPC) are refused. Share groups do not depend on it, and there are no streams groups.");
 
     private GroupSettings() {}
 }

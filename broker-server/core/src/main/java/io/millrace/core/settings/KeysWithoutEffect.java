@@ -43,7 +43,6 @@ final class KeysWithoutEffect {
                     "The object store is not throttled. Its thread pools limit what runs at once",
                     "remote.log.manager.(copy|fetch).max.bytes.per.second",
                     ""),
-            matters("There are no share groups", "group.share.enable", "false"),
             matters("There is no two-phase commit", "transaction.two.phase.commit.enable", "false"),
             matters("There are no delegation tokens", "delegation.token.(secret|master).key", ""),
             matters("There are no unstable APIs or features", "unstable.*", "false"),
@@ -68,7 +67,9 @@ final class KeysWithoutEffect {
                     "They tune Kafka's tiering. Here uploads and deletions run when they are due, the quorum holds their"
                             + " metadata, and a new replica always leaves out what the store has",
                     "remote.log.*|follower.fetch.last.tiered.offset.enable"),
-            cannotMatter("They tune share groups, which are not there", "(group.)?share.*|errors.deadletterqueue.*"),
+            cannotMatter(
+                    "Share groups are always on, have one assignor, and keep their state in __consumer_offsets",
+                    "(group.)?share.*"),
             cannotMatter("They tune streams groups, which are not there", "group.streams.*"),
             cannotMatter(
                     "They tune delegation tokens and OAuth assertions, which are not there",

@@ -266,6 +266,11 @@ public final class NodeConfig {
         return GroupScope.resolve(this, overrides);
     }
 
+    /** The same for a share group. */
+    public ShareConfig shareConfig(Map<String, String> overrides) {
+        return ShareConfig.of(this, overrides);
+    }
+
     ConfigLayers layers() {
         return layers;
     }

@@ -22,6 +22,7 @@ final class SettingDeclarations {
                         LogDirSettings.DECLARED,
                         RemoteSettings.DECLARED,
                         GroupSettings.DECLARED,
+                        ShareSettings.DECLARED,
                         TransactionSettings.DECLARED)
                 .flatMap(area -> area.settings.stream())
                 .toList();

@@ -227,6 +227,10 @@ public final class TopicConfig {
         return minInsyncReplicas;
     }
 
+    public boolean takesDeadLetters() {
+        return get(TopicSettings.TAKES_DEAD_LETTERS);
+    }
+
     public boolean uncleanLeaderElection() {
         return uncleanLeaderElection;
     }

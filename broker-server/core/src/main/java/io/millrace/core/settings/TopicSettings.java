@@ -210,6 +210,12 @@ final class TopicSettings {
             "false",
             "Allows `remote.storage.enable` to be switched off, which deletes the records that are only in the store.");
 
+    static final Setting<Boolean> TAKES_DEAD_LETTERS = declare(
+            "errors.deadletterqueue.group.enable",
+            BOOLEAN,
+            "false",
+            "Whether share groups may write their dead letters to this topic.");
+
     static {
         declare(
                 "leader.replication.throttled.replicas",
@@ -224,8 +230,6 @@ final class TopicSettings {
 
         acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
-
-        acceptWithoutEffect("errors.deadletterqueue.group.enable", BOOLEAN, "false");
     }
 
     private TopicSettings() {}

@@ -14,7 +14,9 @@ public record AcquiredBatches(Lease lease, List<AcquiredRange> ranges, boolean i
         implements AutoCloseable {
 
     public long recordCount() {
-        return ranges.stream().mapToLong(range -> range.lastOffset() - range.firstOffset() + 1).sum();
+        return ranges.stream()
+                .mapToLong(range -> range.lastOffset() - range.firstOffset() + 1)
+                .sum();
     }
 
     @Override

@@ -1,9 +1,10 @@
 package io.millrace.core.share;
 
-import java.util.concurrent.atomic.LongAdder;
+import static java.util.Objects.requireNonNull;
+
 import java.util.EnumMap;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.LongAdder;
 
 /** What has happened to share groups' records on one broker since it started. Thread-safe. */
 public final class ShareCounts {
@@ -23,7 +24,7 @@ public final class ShareCounts {
 
     private final Map<Event, LongAdder> records = new EnumMap<>(Event.class);
 
-    ShareCounts() {
+    public ShareCounts() {
         for (Event event : Event.values()) {
             records.put(event, new LongAdder());
         }

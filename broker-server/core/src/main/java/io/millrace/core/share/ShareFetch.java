@@ -1,9 +1,9 @@
 package io.millrace.core.share;
 
-import java.util.Set;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * One request of a member: it acknowledges records, and then acquires others.
@@ -21,7 +21,8 @@ public record ShareFetch(
         Set<PartitionId> added,
         AcquireLimits limits) {
 
-    public static ShareFetch acknowledging(String groupId, String memberId, Map<PartitionId, List<Acknowledgement>> acknowledgements) {
+    public static ShareFetch acknowledging(
+            String groupId, String memberId, Map<PartitionId, List<Acknowledgement>> acknowledgements) {
         return new ShareFetch(groupId, memberId, acknowledgements, List.of(), Set.of(), AcquireLimits.NOTHING);
     }
 }

@@ -1,9 +1,9 @@
 package io.millrace.core.share;
 
-import io.millrace.common.Outcome;
-import java.util.List;
-import io.millrace.metadata.image.PartitionId;
 import io.millrace.common.Done;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -19,7 +19,10 @@ public record ShareFetchResult(
         implements AutoCloseable {
 
     public List<AcquiredBatches> batches() {
-        return acquired.values().stream().filter(Outcome::isOk).map(Outcome::value).toList();
+        return acquired.values().stream()
+                .filter(Outcome::isOk)
+                .map(Outcome::value)
+                .toList();
     }
 
     @Override

@@ -9,9 +9,4 @@ import io.millrace.metadata.image.PartitionId;
  * @param problem why it or its dead letters are held up; empty if they are not
  */
 public record SharePartitionStats(
-        String groupId,
-        PartitionId partition,
-        long inFlight,
-        long waiting,
-        long deadLettersPending,
-        String problem) {}
+        String groupId, PartitionId partition, long inFlight, long waiting, long deadLettersPending, String problem) {}

@@ -26,6 +26,11 @@ public interface Group {
 
     long emptySinceMs();
 
+    /** Whether it keeps offsets in records of its own. Such a group does not expire, and no other type takes its id. */
+    default boolean hasOwnOffsets() {
+        return false;
+    }
+
     /** The topics that the members subscribe to. Empty if that is unknown, as when the members are not consumers. */
     Optional<Set<String>> subscribedTopics();
 

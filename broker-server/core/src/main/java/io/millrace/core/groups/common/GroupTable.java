@@ -63,10 +63,15 @@ public final class GroupTable {
         return Collections.unmodifiableMap(groups);
     }
 
-    /** Whether the id is free for a new group of any type: no group has it, or only one without members. */
+    /** Whether the id is free for a new group of any type: no group has it, or only one that holds nothing. */
     public boolean isVacant(String id) {
         Group group = groups.get(id);
-        return group == null || group.isEmpty();
+        return group == null || (group.isEmpty() && !group.hasOwnOffsets());
+    }
+
+    /** Whether the id has committed offsets. */
+    public boolean hasOffsets(String id) {
+        return hasOffsets.test(id);
     }
 
     /** Whether the coordinator's memory has room to {@link #create} a group with this id. */

@@ -16,6 +16,7 @@ import io.millrace.kafka.messages.FetchResponse.LeaderIdAndEpoch;
 import io.millrace.kafka.messages.FetchResponse.NodeEndpoint;
 import io.millrace.kafka.messages.FetchResponse.PartitionData;
 import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.LeaderHints;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.wire.Message;

@@ -25,6 +25,7 @@ import io.millrace.kafka.messages.ProduceResponse.TopicProduceResponse;
 import io.millrace.kafka.request.ApiHandler;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.LeaderHints;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.wire.Message;

@@ -1,9 +1,8 @@
-package io.millrace.kafka.apis.records;
+package io.millrace.kafka.request;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.TopicRef;
-import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.ListenerView.BrokerEndpoint;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
@@ -12,17 +11,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a client that came to the wrong broker where the leader is, which saves it a Metadata call (KIP-951). */
-final class LeaderHints {
+public final class LeaderHints {
     private final ListenerView cluster;
     private final List<BrokerEndpoint> nodes = new ArrayList<>();
 
-    LeaderHints(ListenerView cluster) {
+    public LeaderHints(ListenerView cluster) {
         this.cluster = cluster;
     }
 
     /** The partition's current state, if the error calls for a hint and the client can reach the leader. */
-    @Nullable
-    Partition hint(ErrorCode error, TopicRef topic, int index) {
+    public @Nullable Partition hint(ErrorCode error, TopicRef topic, int index) {
         if (error.kafkaCode() != ErrorCode.NOT_LEADER_OR_FOLLOWER.kafkaCode()
                 && error != ErrorCode.FENCED_LEADER_EPOCH) {
             return null;
@@ -40,7 +38,7 @@ final class LeaderHints {
     }
 
     /** The leaders that the hints so far have named. */
-    List<BrokerEndpoint> nodes() {
+    public List<BrokerEndpoint> nodes() {
         return nodes;
     }
 }
