@@ -55,7 +55,8 @@ class StoredDataTest {
             boolean isFinalized = !archive.getFileName().toString().matches("format-[123]\\.zip");
             assertThat(node.broker(1).metadata().image().features())
                     .isEqualTo(isFinalized ? SampleData.FEATURES : FinalizedFeatures.UNSTORED);
-            data.writeAgain();
+            if (!archive.getFileName().toString().matches("format-[1-4]\\.zip")) { SampleQueue.check(node.address(1), data.admin); }
+data.writeAgain();
         }
 
         try (Stream<Path> files = Files.walk(directory)) {
@@ -67,8 +68,7 @@ class StoredDataTest {
     void whatThisBuildWritesOpensWithAllItsDataAndTakesWrites() throws Exception {
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
-            data.write();
-        }
+            data.write(); SampleQueue.write(node.address(1), data.admin); }
         if (System.getProperty("keepFormat") != null) {
             DataArchive.pack(directory, ARCHIVES.resolve("format-" + System.getProperty("keepFormat") + ".zip"));
         }
@@ -76,7 +76,7 @@ class StoredDataTest {
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
             data.check();
-            checkAccess(node, data);
+            checkAccess(node, data); SampleQueue.check(node.address(1), data.admin);
             assertThat(node.broker(1).metadata().image().features()).isEqualTo(SampleData.FEATURES);
         }
     }

@@ -48,6 +48,7 @@ class AuditTableTest {
             Produce ProduceBatches Consume InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
             TxnOffsetCommit EndTxn EndTransaction JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat
             CreateDelegationToken RenewDelegationToken ExpireDelegationToken
+            ShareGroupHeartbeat ShareGroupDescribe ShareFetch ShareAcknowledge
             ConsumerGroupDescribe CollectDiagnostics VerifyLink""".split("\\s"));
 
     @TestFactory
