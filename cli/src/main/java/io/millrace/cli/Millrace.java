@@ -14,9 +14,13 @@ import io.millrace.cli.completion.CompletionCommand;
 import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
+import io.millrace.cli.console.ConsoleShareConsumerCommand;
 import io.millrace.cli.dump.DumpLogCommand;
 import io.millrace.cli.features.FeaturesCommand;
 import io.millrace.cli.groups.ConsumerGroupsCommand;
+import io.millrace.cli.groups.GroupsCommand;
+import io.millrace.cli.groups.QueueCommand;
+import io.millrace.cli.groups.ShareGroupsCommand;
 import io.millrace.cli.offsets.DeleteRecordsCommand;
 import io.millrace.cli.offsets.GetOffsetsCommand;
 import io.millrace.cli.operations.BackupCommand;
@@ -29,6 +33,7 @@ import io.millrace.cli.operations.StoreCommand;
 import io.millrace.cli.operations.UpgradeCommand;
 import io.millrace.cli.perf.ConsumerPerfCommand;
 import io.millrace.cli.perf.ProducerPerfCommand;
+import io.millrace.cli.perf.ShareConsumerPerfCommand;
 import io.millrace.cli.replicas.LeaderElectionCommand;
 import io.millrace.cli.replicas.LogDirsCommand;
 import io.millrace.cli.replicas.ReassignCommand;
@@ -81,6 +86,7 @@ public final class Millrace {
             BackupCommand.class,
             RestoreCommand.class,
             LinkCommand.class,
+            QueueCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             AclsCommand.class,
@@ -93,14 +99,18 @@ public final class Millrace {
             FeaturesCommand.class,
             ShellCommand.class,
             ConsumerGroupsCommand.class,
+            ShareGroupsCommand.class,
+            GroupsCommand.class,
             GetOffsetsCommand.class,
             DeleteRecordsCommand.class,
             TransactionsCommand.class,
             DumpLogCommand.class,
             ConsoleProducerCommand.class,
             ConsoleConsumerCommand.class,
+            ConsoleShareConsumerCommand.class,
             ProducerPerfCommand.class,
-            ConsumerPerfCommand.class);
+            ConsumerPerfCommand.class,
+            ShareConsumerPerfCommand.class);
 
     private Millrace() {}
 

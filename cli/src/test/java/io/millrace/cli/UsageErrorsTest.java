@@ -39,10 +39,10 @@ class UsageErrorsTest {
     @ParameterizedTest
     @MethodSource("commandsThatReachBrokers")
     void everyToolAnswersZooKeeperWithItsScriptRewritten(String command) {
-        String typed =
-                command.matches("(backup|balance|broker|doctor|link|restore|store|support-bundle|top|upgrade)( .*)?")
-                        ? "millrace " + command + " "
-                        : "kafka-" + (command + " ").replaceFirst(" ", ".sh ");
+        String typed = command.matches(
+                        "(backup|balance|broker|doctor|link|queue|restore|store|support-bundle|top|upgrade)( .*)?")
+                ? "millrace " + command + " "
+                : "kafka-" + (command + " ").replaceFirst(" ", ".sh ");
         assertThat(hint(command + " --zookeeper zk:2181")).endsWith(": " + typed + "--bootstrap-server zk:9092");
     }
 

@@ -19,7 +19,8 @@ public final class ScriptNames {
             "store",
             "backup",
             "restore",
-            "link");
+            "link",
+            "queue");
     private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
 
     private ScriptNames() {}

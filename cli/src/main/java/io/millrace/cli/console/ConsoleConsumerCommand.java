@@ -92,13 +92,7 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
     private Map<String, String> consumerProperties() {
         Map<String, String> properties = cluster.clientProperties();
         properties.putIfAbsent("client.id", "console-consumer");
-        if (group != null) {
-            String other = properties.put(GROUP, group);
-            require(
-                    other == null || other.equals(group),
-                    "--group is '" + group + "' but group.id is '" + other + "'; leave out one of them");
-        }
-        require(!properties.getOrDefault(GROUP, "none").isBlank(), "The group's id is empty; name one or leave it out");
+        putGroup(properties, group);
         require(
                 partition == null || !properties.containsKey(GROUP),
                 "A group chooses its members' partitions; leave out --partition, or --group and group.id");
@@ -131,7 +125,17 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
         return exitCode;
     }
 
-    private static long unlimitedIfNegative(long limit) {
+    static void putGroup(Map<String, String> properties, @Nullable String group) {
+        if (group != null) {
+            String other = properties.put(GROUP, group);
+            require(
+                    other == null || other.equals(group),
+                    "--group is '" + group + "' but group.id is '" + other + "'; leave out one of them");
+        }
+        require(!properties.getOrDefault(GROUP, "none").isBlank(), "The group's id is empty; name one or leave it out");
+    }
+
+    static long unlimitedIfNegative(long limit) {
         return limit < 0 ? Long.MAX_VALUE : limit;
     }
 }

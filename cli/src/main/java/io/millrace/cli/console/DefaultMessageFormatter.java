@@ -10,10 +10,24 @@ import io.millrace.client.serialization.Deserializer;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The layout of Kafka's default formatter. Without a deserializer, a key or value is printed as raw bytes. */
 final class DefaultMessageFormatter implements MessageFormatter {
+    /** Only share groups count deliveries. */
+    private static final MessageFormatter DELIVERY = new MessageFormatter() {
+        @Override
+        public byte[] format(ConsumerRecord<byte[], byte[]> record) {
+            return bytesOf("Delivery:NOT_PRESENT");
+        }
+
+        @Override
+        public byte[] format(ConsumerRecord<byte[], byte[]> record, int deliveryCount) {
+            return bytesOf("Delivery:" + deliveryCount);
+        }
+    };
+
     private final List<MessageFormatter> fields = new ArrayList<>();
     private final byte[] fieldSeparator;
     private final byte[] lineSeparator;
@@ -33,9 +47,10 @@ final class DefaultMessageFormatter implements MessageFormatter {
         addIf(properties.flag("print.timestamp", false), DefaultMessageFormatter::timestamp);
         addIf(properties.flag("print.partition", false), record -> bytesOf("Partition:" + record.partition()));
         addIf(properties.flag("print.offset", false), record -> bytesOf("Offset:" + record.offset()));
-        // Only share groups count deliveries.
-        addIf(properties.flag("print.delivery", false), record -> bytesOf("Delivery:NOT_PRESENT"));
-        addIf(properties.flag("print.epoch", false), record -> bytesOf("Epoch:" + record.leaderEpoch()));
+        addIf(properties.flag("print.delivery", false), DELIVERY);
+        addIf(
+                properties.flag("print.epoch", false),
+                record -> bytesOf("Epoch:" + (record.leaderEpoch() < 0 ? "NOT_PRESENT" : record.leaderEpoch())));
         addIf(properties.flag("print.headers", false), record -> headers(record, headers));
         addIf(properties.flag("print.key", false), record -> shown(record.topic(), record.key(), keys));
         addIf(properties.flag("print.value", true), record -> shown(record.topic(), record.value(), values));
@@ -43,9 +58,18 @@ final class DefaultMessageFormatter implements MessageFormatter {
 
     @Override
     public byte[] format(ConsumerRecord<byte[], byte[]> record) {
+        return line(record, field -> field.format(record));
+    }
+
+    @Override
+    public byte[] format(ConsumerRecord<byte[], byte[]> record, int deliveryCount) {
+        return line(record, field -> field.format(record, deliveryCount));
+    }
+
+    private byte[] line(ConsumerRecord<?, ?> record, Function<MessageFormatter, byte[]> textOf) {
         var line = new ByteArrayOutputStream(Math.max(0, record.valueBytes()) + lineSeparator.length);
         for (int i = 0; i < fields.size(); i++) {
-            line.writeBytes(fields.get(i).format(record));
+            line.writeBytes(textOf.apply(fields.get(i)));
             line.writeBytes(i < fields.size() - 1 ? fieldSeparator : lineSeparator);
         }
         return line.toByteArray();

@@ -16,9 +16,10 @@ final class FormatterOptions {
     @Option(
             names = {"--formatter-property", "--property"},
             paramLabel = "KEY=VALUE",
-            description = "What is printed: print.timestamp, print.partition, print.offset, print.epoch,"
-                    + " print.headers, print.key, print.value, key.separator, line.separator, headers.separator,"
-                    + " null.literal, key.deserializer, value.deserializer, headers.deserializer.")
+            description =
+                    "What is printed: print.timestamp, print.partition, print.offset, print.delivery, print.epoch,"
+                            + " print.headers, print.key, print.value, key.separator, line.separator, headers.separator,"
+                            + " null.literal, key.deserializer, value.deserializer, headers.deserializer.")
     private Map<String, String> given = new HashMap<>();
 
     @Option(names = "--formatter-config", paramLabel = "FILE", description = "A file of such properties.")

@@ -23,16 +23,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecordPoller implements AutoCloseable {
     private static final long REFRESH_MS = 2_000;
-    private static final long POLL_MS = 100;
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
+    static final long POLL_MS = 100;
+    static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
     /**
      * Time for the first offset lookup and fetch. It does not count as idle, so a short time-out still gets records.
      */
-    private static final long START_ALLOWANCE_MS = 1_000;
+    static final long START_ALLOWANCE_MS = 1_000;
 
     /** The same for joining a group, which may have to wait for {@code __consumer_offsets} to be created. */
-    private static final long JOIN_ALLOWANCE_MS = 10_000;
+    static final long JOIN_ALLOWANCE_MS = 10_000;
 
     private final Consumer<byte[], byte[]> consumer;
     private final Admin admin;
@@ -140,7 +140,7 @@ public final class RecordPoller implements AutoCloseable {
         wanted = partitions;
     }
 
-    private static long nowMs() {
+    static long nowMs() {
         return NANOSECONDS.toMillis(System.nanoTime());
     }
 

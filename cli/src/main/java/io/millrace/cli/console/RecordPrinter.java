@@ -7,8 +7,6 @@ import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
-import io.millrace.cli.common.Remedies;
-import io.millrace.client.MillraceException;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.consumer.ConsumerRecord;
 import io.millrace.client.consumer.ConsumerRecords;
@@ -48,30 +46,15 @@ final class RecordPrinter {
         this.skipsErrors = skipsErrors;
     }
 
-    /** Returns the exit code. It reports failures itself, since after a signal the JVM ends once it has returned. */
+    /** Returns the exit code. */
     int run(long maxRecords, long timeoutMs) {
-        String failure = null;
-        boolean isPipeClosed = false;
+        CopyOutcome outcome;
+        String commitFailure;
         try (poller) {
-            try {
-                copy(maxRecords, timeoutMs);
-            } catch (Output.PipeClosed e) {
-                isPipeClosed = true;
-            } catch (MillraceException e) {
-                failure = Remedies.explain(e);
-            } catch (CommandFailure e) {
-                failure = e.getMessage();
-            }
-            String refusal = commit();
-            failure = failure == null ? refusal : failure;
+            outcome = CopyOutcome.of(() -> copy(maxRecords, timeoutMs));
+            commitFailure = commit();
         }
-        if (!isPipeClosed && (failure == null || processed > 0)) {
-            CommandErrors.report("Processed a total of " + processed + " messages");
-        }
-        if (failure != null) {
-            CommandErrors.report(failure);
-        }
-        return failure == null ? 0 : CommandFailure.FAILED;
+        return outcome.report(processed, commitFailure);
     }
 
     private void copy(long maxRecords, long timeoutMs) {
@@ -94,7 +77,7 @@ final class RecordPrinter {
         int flushed = 0;
         try {
             for (int i = 0; i < end; i++) {
-                String problem = write(records.get(i));
+                String problem = write(records.get(i), formatter);
                 if (problem != null) {
                     Output.flush();
                     flushed = i;
@@ -113,7 +96,7 @@ final class RecordPrinter {
     }
 
     /** Returns why the record cannot be shown, or null. */
-    private @Nullable String write(ConsumerRecord<byte[], byte[]> record) {
+    static @Nullable String write(ConsumerRecord<byte[], byte[]> record, MessageFormatter formatter) {
         byte[] text;
         try {
             text = formatter.format(record);

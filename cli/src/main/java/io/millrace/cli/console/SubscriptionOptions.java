@@ -69,7 +69,10 @@ public final class SubscriptionOptions {
                 return poller;
             }
             String name = topic;
-            Set<TopicPartition> all = mayCreate ? Set.copyOf(consumer.partitionsOf(name)) : awaitTopic(admin, name);
+            Set<TopicPartition> all = mayCreate
+                    ? Set.copyOf(consumer.partitionsOf(name))
+                    : awaitTopic(
+                            admin, name, "make it with --create, or add --command-property " + MAY_CREATE + "=true");
             if (partition == null) {
                 poller.follow(all, () -> partitionsOf(admin, name));
             } else {
@@ -93,7 +96,7 @@ public final class SubscriptionOptions {
         return new TopicPartition(topic, partition);
     }
 
-    private static Set<TopicPartition> awaitTopic(Admin admin, String topic) {
+    static Set<TopicPartition> awaitTopic(Admin admin, String topic, String remedy) {
         long startNs = System.nanoTime();
         while (true) {
             try {
@@ -103,8 +106,8 @@ public final class SubscriptionOptions {
                     throw failure;
                 }
                 if (System.nanoTime() - startNs > WAIT_FOR_TOPIC.toNanos()) {
-                    throw new CommandFailure("Topic '" + topic + "' does not exist. See kafka-topics.sh --list, make"
-                            + " it with --create, or add --command-property " + MAY_CREATE + "=true.");
+                    throw new CommandFailure(
+                            "Topic '" + topic + "' does not exist. See kafka-topics.sh --list, " + remedy + ".");
                 }
             }
             LockSupport.parkNanos(RECHECK.toNanos());

@@ -12,7 +12,6 @@ import io.millrace.client.admin.Admin;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.RegexCompiler;
 import io.millrace.v1.DescribeGroupResponse;
-import io.millrace.v1.GroupListing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -92,8 +91,8 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
     @Mixin
     private ResetOptions reset = new ResetOptions();
 
-    @Option(names = "--timeout", paramLabel = "MS", description = "How long each call may take. Default: 30000.")
-    private @Nullable Integer timeoutMs;
+    @Mixin
+    private CallTimeoutOption timeout = new CallTimeoutOption();
 
     /** Accepted and ignored, since older tutorials pass it. */
     @Option(names = "--new-consumer", hidden = true)
@@ -109,9 +108,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
             validate(regex);
             return 0;
         }
-        if (timeoutMs != null) {
-            cluster.addProperties(Map.of("default.api.timeout.ms", timeoutMs.toString()));
-        }
+        timeout.applyTo(cluster);
         var refusals = new GroupRefusals(json.isChosen(), reset.export);
         Consumer<Admin> action = action(refusals);
         try (Admin admin = cluster.admin()) {
@@ -132,21 +129,9 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
                 "--delete-offsets needs one --group and at least one --topic");
         require(!list || groups.isEmpty(), "--list takes no --group; --describe does");
         require(topics.isEmpty() || resetOffsets || deleteOffsets, "--topic needs --reset-offsets or --delete-offsets");
-        require(describe || !(offsets || members || verbose), "--offsets, --members and --verbose need --describe");
-        require(states == null || describe || list, "--state needs --list or --describe");
         require(types == null || list, "--type needs --list");
-        require(
-                Flags.countGiven(offsets, members, states != null) <= 1,
-                "Give at most one of --offsets, --members and --state");
-        require(!describe || states == null || states.isEmpty(), "--state takes a value only with --list");
-        require(
-                !json.isChosen() || list || describe || resetOffsets,
-                "--json needs --list, --describe or --reset-offsets");
-        require(!(json.isChosen() && reset.export), "Give --json or --export, not both");
-        require(timeoutMs == null || timeoutMs > 0, "--timeout must be above 0");
-        require(
-                !reset.dryRun || !(delete || deleteOffsets),
-                "A deletion has no dry run; leave out --dry-run to delete");
+        DescribeView.check(describe, list, offsets, members, verbose, states);
+        reset.checkBeside(json, list || describe || resetOffsets, delete || deleteOffsets);
         if (resetOffsets) {
             reset.check(!topics.isEmpty());
         }
@@ -157,14 +142,14 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         List<TopicArgument> choices = topics.stream().map(TopicArgument::parse).toList();
         String onlyGroup = groups.size() == 1 ? groups.iterator().next() : null;
         if (list) {
-            var listing = new GroupList(states, types);
+            var listing = new GroupList(GroupKind.CONSUMER, states, types);
             return admin -> listing.print(admin, json);
         }
         if (describe) {
             return admin -> describe(admin, refusals);
         }
         if (delete) {
-            return admin -> new GroupDeletion(admin, refusals).deleteGroups(chosen(admin));
+            return admin -> new GroupDeletion(admin, refusals).deleteGroups(GroupKind.CONSUMER, chosen(admin));
         }
         if (deleteOffsets) {
             return admin -> new GroupDeletion(admin, refusals).deleteOffsets(requireNonNull(onlyGroup), choices);
@@ -181,9 +166,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
 
     private List<String> chosen(Admin admin) {
         return allGroups
-                ? GroupList.consumerGroups(admin).stream()
-                        .map(GroupListing::getGroupId)
-                        .toList()
+                ? GroupKind.CONSUMER.ids(admin)
                 : groups.stream().sorted().toList();
     }
 
@@ -196,11 +179,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
 
     private void describe(Admin admin, GroupRefusals refusals) {
         var reader = new GroupReader(admin);
-        Map<String, DescribeGroupResponse> found = reader.describe(chosen(admin));
-        groups.stream()
-                .filter(group -> !found.containsKey(group))
-                .forEach(group -> refusals.report(
-                        "Group " + group + " not found. It does not exist; --list shows the groups that do."));
+        Map<String, DescribeGroupResponse> found = reader.describe(GroupKind.CONSUMER, chosen(admin), groups, refusals);
         List<GroupReport> reports = reader.reports(found, json.isChosen() || (!members && states == null));
         if (json.isChosen()) {
             json.print(reports);

@@ -16,13 +16,14 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Implements --delete and --delete-offsets. The messages match Kafka's, since runbooks look for them. */
 record GroupDeletion(Admin admin, GroupRefusals refusals) {
-    void deleteGroups(List<String> groups) {
-        var failures = CallResults.collect("Groups deleted", groups, admin.groups()::delete)
+    void deleteGroups(GroupKind kind, List<String> groups) {
+        var failures = CallResults.collect("Groups deleted", groups, group -> delete(kind, group))
                 .failures();
         List<String> deleted = groups.stream()
                 .filter(group -> !failures.containsKey(group))
@@ -30,17 +31,17 @@ record GroupDeletion(Admin admin, GroupRefusals refusals) {
                 .toList();
         String names = String.join(", ", deleted);
         if (failures.isEmpty()) {
-            Output.println("Deletion of requested consumer groups (" + names + ") was successful.");
+            Output.println("Deletion of requested " + kind.noun() + "s (" + names + ") was successful.");
             return;
         }
         if (deleted.isEmpty() && failures.values().stream().noneMatch(GroupRefusals::covers)) {
             throwFault(failures.values());
         }
-        refusals.report("Deletion of some consumer groups failed:");
+        refusals.report("Deletion of some " + kind.noun() + "s failed:");
         failures.forEach((group, failure) -> Output.println(
                 "* Group '" + OneLine.of(group) + "' could not be deleted due to: " + GroupRefusals.reason(failure)));
         if (!deleted.isEmpty()) {
-            Output.println("\nThese consumer groups were deleted successfully: " + names);
+            Output.println("\nThese " + kind.noun() + "s were deleted successfully: " + names);
         }
         throwFault(failures.values());
     }
@@ -75,11 +76,24 @@ record GroupDeletion(Admin admin, GroupRefusals refusals) {
         throwFault(failures.values());
     }
 
-    private static String status(@Nullable MillraceException failure) {
+    /** As in Kafka, only the tool for share groups looks at the type first. */
+    private CompletableFuture<Void> delete(GroupKind kind, String group) {
+        if (kind == GroupKind.CONSUMER) {
+            return admin.groups().delete(group);
+        }
+        return admin.groups()
+                .describe(group)
+                .thenCompose(found -> kind.covers(found.getGroup())
+                        ? admin.groups().delete(group)
+                        : CompletableFuture.failedFuture(
+                                new MillraceException(GroupRefusals.OTHER_KIND, kind.notCovered(group))));
+    }
+
+    static String status(@Nullable MillraceException failure) {
         return failure == null ? "Successful" : "Error: " + GroupRefusals.reason(failure);
     }
 
-    private static void throwFault(Collection<MillraceException> failures) {
+    static void throwFault(Collection<MillraceException> failures) {
         for (MillraceException failure : failures) {
             if (!GroupRefusals.covers(failure)) {
                 throw failure;

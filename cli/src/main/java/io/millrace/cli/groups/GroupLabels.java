@@ -10,6 +10,8 @@ final class GroupLabels {
     static final List<String> STATES =
             List.of("Stable", "Empty", "Assigning", "Reconciling", "PreparingRebalance", "CompletingRebalance", "Dead");
 
+    static final List<String> SHARE_STATES = List.of("Stable", "Empty", "Dead");
+
     static final List<String> TYPES = List.of("Classic", "Consumer");
 
     private GroupLabels() {}
@@ -27,7 +29,7 @@ final class GroupLabels {
     }
 
     static String typeOf(GroupListing group) {
-        return group.getClassic() ? "Classic" : "Consumer";
+        return group.getShare() ? "Share" : group.getClassic() ? "Classic" : "Consumer";
     }
 
     static boolean isEmpty(GroupListing group) {
@@ -36,6 +38,7 @@ final class GroupLabels {
 
     /** False for groups of another protocol type, such as Kafka Connect's workers. */
     static boolean isOfConsumers(GroupListing group) {
-        return group.getProtocolType().isEmpty() || group.getProtocolType().equals("consumer");
+        return !group.getShare()
+                && (group.getProtocolType().isEmpty() || group.getProtocolType().equals("consumer"));
     }
 }

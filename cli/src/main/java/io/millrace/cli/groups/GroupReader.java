@@ -22,6 +22,22 @@ record GroupReader(Admin admin) {
                 .allIgnoring(Set.of(GroupRefusals.NO_SUCH_GROUP));
     }
 
+    /** Leaves out the groups of another kind too, and reports those of {@code named} that it leaves out. */
+    Map<String, DescribeGroupResponse> describe(
+            GroupKind kind, Collection<String> groups, Set<String> named, GroupRefusals refusals) {
+        Map<String, DescribeGroupResponse> found = describe(groups);
+        for (String group : named) {
+            DescribeGroupResponse each = found.get(group);
+            if (each == null) {
+                refusals.report("Group " + group + " not found. It does not exist; --list shows the groups that do.");
+            } else if (!kind.covers(each.getGroup())) {
+                refusals.report(kind.notCovered(group));
+                found.remove(group);
+            }
+        }
+        return found;
+    }
+
     Map<String, Map<TopicPartition, OffsetAndMetadata>> commits(Collection<String> groups) {
         return CallResults.collect("Groups' offsets read", groups, admin.groups()::offsets)
                 .all();

@@ -14,8 +14,10 @@ import java.util.Set;
 final class GroupRefusals {
     static final String NO_SUCH_GROUP = "GROUP_ID_NOT_FOUND";
 
+    static final String OTHER_KIND = "INCONSISTENT_GROUP_PROTOCOL";
+
     private static final Set<String> OF_GROUP_STATE =
-            Set.of(NO_SUCH_GROUP, "NON_EMPTY_GROUP", "GROUP_SUBSCRIBED_TO_TOPIC", "UNKNOWN_MEMBER_ID");
+            Set.of(NO_SUCH_GROUP, OTHER_KIND, "NON_EMPTY_GROUP", "GROUP_SUBSCRIBED_TO_TOPIC", "UNKNOWN_MEMBER_ID");
 
     private final boolean isJson;
     private final boolean isCsv;

@@ -63,7 +63,7 @@ record GroupTables(GroupReport group, boolean isVerbose) {
     }
 
     /** As in {@code a:0,1;b:0}. */
-    private static String listed(List<TopicPartition> partitions) {
+    static String listed(List<TopicPartition> partitions) {
         Map<String, String> byTopic = partitions.stream()
                 .collect(Collectors.groupingBy(
                         TopicPartition::topic,

@@ -1,14 +1,11 @@
 package io.millrace.cli.groups;
 
-import static io.millrace.cli.common.Table.Column.atLeast;
-import static io.millrace.cli.common.Table.Column.fixed;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.JsonOption;
-import io.millrace.cli.common.Output;
 import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
@@ -33,7 +30,12 @@ record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusa
                 reportActive(group, "a member has just joined");
             }
         });
-        print(plan.stream().filter(each -> !failures.containsKey(each.group())).toList(), isForOneGroup);
+        options.print(
+                plan.stream()
+                        .filter(each -> !failures.containsKey(each.group()))
+                        .toList(),
+                isForOneGroup,
+                json);
         failures.forEach((group, failure) -> {
             if (!GroupRefusals.covers(failure)) {
                 throw new CommandFailure(
@@ -50,6 +52,8 @@ record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusa
             DescribeGroupResponse known = found.get(group);
             if (!planner.covers(group)) {
                 refusals.report("No reset plan for group " + group + " found.");
+            } else if (known != null && !GroupKind.CONSUMER.covers(known.getGroup())) {
+                refusals.report(GroupKind.CONSUMER.notCovered(group));
             } else if (known != null && !GroupLabels.isEmpty(known.getGroup())) {
                 reportActive(group, "the current state is " + GroupLabels.stateOf(known.getGroup()));
             } else {
@@ -74,21 +78,5 @@ record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusa
                         byGroup.keySet(),
                         group -> admin.groups().alterOffsets(group, requireNonNull(byGroup.get(group))))
                 .failures();
-    }
-
-    private void print(List<NewOffset> offsets, boolean isForOneGroup) {
-        if (json.isChosen()) {
-            json.print(offsets);
-        } else if (options.export) {
-            Output.println(OffsetsCsv.write(offsets, !isForOneGroup));
-        } else {
-            Output.print("\n"
-                    + new TableColumns<NewOffset>()
-                            .add(atLeast(15, "GROUP"), NewOffset::group)
-                            .add(atLeast(15, "TOPIC"), NewOffset::topic)
-                            .add(fixed(10, "PARTITION"), NewOffset::partition)
-                            .add(fixed(0, "NEW-OFFSET"), NewOffset::newOffset)
-                            .textOf(offsets));
-        }
     }
 }

@@ -1,10 +1,14 @@
 package io.millrace.cli.groups;
 
 import static io.millrace.cli.common.CommandFailure.require;
+import static io.millrace.cli.common.Table.Column.atLeast;
+import static io.millrace.cli.common.Table.Column.fixed;
 
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Flags;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -13,6 +17,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -56,7 +61,7 @@ final class ResetOptions {
     @Nullable
     Path fromFile;
 
-    @Option(names = "--dry-run", description = "Only show the new offsets. This is the default.")
+    @Option(names = "--dry-run", description = "Only show the new offsets.")
     boolean dryRun;
 
     @Option(names = "--execute", description = "Store the new offsets.")
@@ -75,6 +80,30 @@ final class ResetOptions {
         if (hasTopics && (allTopics || fromFile != null)) {
             CommandErrors.report(
                     "Warning: --topic has no effect beside " + (fromFile == null ? "--all-topics" : "--from-file"));
+        }
+    }
+
+    /** Checks the flags that depend on the command's action, whichever that is. */
+    void checkBeside(JsonOption json, boolean hasJson, boolean deletes) {
+        require(!json.isChosen() || hasJson, "--json needs --list, --describe or --reset-offsets");
+        require(!(json.isChosen() && export), "Give --json or --export, not both");
+        require(!dryRun || !deletes, "A deletion has no dry run; leave out --dry-run to delete");
+    }
+
+    /** Prints a reset's result in the form that the flags ask for. */
+    void print(List<NewOffset> offsets, boolean isForOneGroup, JsonOption json) {
+        if (json.isChosen()) {
+            json.print(offsets);
+        } else if (export) {
+            Output.println(OffsetsCsv.write(offsets, !isForOneGroup));
+        } else {
+            Output.print("\n"
+                    + new TableColumns<NewOffset>()
+                            .add(atLeast(15, "GROUP"), NewOffset::group)
+                            .add(atLeast(15, "TOPIC"), NewOffset::topic)
+                            .add(fixed(10, "PARTITION"), NewOffset::partition)
+                            .add(fixed(0, "NEW-OFFSET"), NewOffset::newOffset)
+                            .textOf(offsets));
         }
     }
 

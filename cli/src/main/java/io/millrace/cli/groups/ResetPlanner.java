@@ -51,7 +51,11 @@ final class ResetPlanner {
 
     /** In the groups' order, and then sorted. */
     List<NewOffset> plan(Admin admin, List<String> groups) {
-        var commits = new GroupReader(admin).commits(groups);
+        return planFrom(admin, new GroupReader(admin).commits(groups));
+    }
+
+    /** @param commits the present offsets of each group */
+    List<NewOffset> planFrom(Admin admin, Map<String, Map<TopicPartition, OffsetAndMetadata>> commits) {
         var wanted = new HashSet<>(TopicArgument.namesIn(topics));
         commits.forEach(
                 (group, offsets) -> unnamedScope(group, offsets.keySet()).forEach(each -> wanted.add(each.topic())));

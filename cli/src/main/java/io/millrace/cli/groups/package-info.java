@@ -1,4 +1,4 @@
-/** kafka-consumer-groups.sh. Internal: may change in any release. */
+/** The tools for consumer groups and share groups. Internal: may change in any release. */
 @NullMarked
 package io.millrace.cli.groups;
 

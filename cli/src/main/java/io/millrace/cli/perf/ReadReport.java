@@ -13,6 +13,9 @@ final class ReadReport {
     static final String TOTAL_HEADINGS = "start.time, end.time, " + FIGURES;
     static final String INTERVAL_HEADINGS = "time, threadId, " + FIGURES;
 
+    static final String SHARE_HEADINGS =
+            "start.time, end.time, data.consumed.in.MB, MB.sec, nMsg.sec, data.consumed.in.nMsg, fetch.time.ms";
+
     private record Mark(long atMs, long records, long bytes, long rebalanceMs) {}
 
     private final DateFormat dates;
@@ -35,6 +38,11 @@ final class ReadReport {
         }
     }
 
+    void add(ReadReport other) {
+        records += other.records;
+        bytes += other.bytes;
+    }
+
     long records() {
         return records;
     }
@@ -55,9 +63,19 @@ final class ReadReport {
         return dateOf(start) + ", " + dateOf(end) + ", " + figures(start, end);
     }
 
-    MetricsTable metrics(String clientId) {
+    String endShareInterval() {
+        Mark from = intervalStart;
+        intervalStart = mark();
+        return shareFigures(from, intervalStart);
+    }
+
+    String shareTotal() {
+        return shareFigures(start, mark());
+    }
+
+    MetricsTable metrics(String group, String clientId) {
         long elapsedMs = PerfUnits.nowMs() - start.atMs();
-        String group = "consumer-fetch-manager-metrics:";
+
         return new MetricsTable(clientId)
                 .add(group + "bytes-consumed-rate", PerfUnits.perSecond((double) bytes, elapsedMs))
                 .add(group + "bytes-consumed-total", (double) bytes)
@@ -91,5 +109,20 @@ final class ReadReport {
                 fetchMs,
                 PerfUnits.perSecond(megabytes, fetchMs),
                 PerfUnits.perSecond(count, fetchMs));
+    }
+
+    /** The columns of {@link #SHARE_HEADINGS}. */
+    private String shareFigures(Mark from, Mark to) {
+        long elapsedMs = to.atMs() - from.atMs();
+        return String.format(
+                Locale.ROOT,
+                "%s, %s, %.4f, %.4f, %.4f, %d, %d",
+                dateOf(from),
+                dateOf(to),
+                PerfUnits.megabytes(to.bytes()),
+                PerfUnits.perSecond(PerfUnits.megabytes(to.bytes() - from.bytes()), elapsedMs),
+                PerfUnits.perSecond((double) (to.records() - from.records()), elapsedMs),
+                to.records(),
+                elapsedMs);
     }
 }

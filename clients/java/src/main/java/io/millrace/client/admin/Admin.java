@@ -49,6 +49,10 @@ public final class Admin implements AutoCloseable {
         return new Groups(link);
     }
 
+    public Queues queues() {
+        return new Queues(link);
+    }
+
     public Partitions partitions() {
         return new Partitions(link);
     }

@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Manages consumer groups and their offsets. */
+/** Manages groups of all types, and consumer groups' offsets. */
 public final class Groups {
     private final ClusterClient link;
 

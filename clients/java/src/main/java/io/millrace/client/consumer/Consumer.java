@@ -23,7 +23,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -50,7 +49,7 @@ public final class Consumer<K, V> implements AutoCloseable {
 
     private final SingleThreadGuard guard = new SingleThreadGuard();
     private final PollSignal pollSignal = new PollSignal();
-    private final AtomicBoolean isWoken = new AtomicBoolean();
+
     private final ConsumerSettings settings;
     private final ClusterClient link;
     private final SubscriptionState assignment;
@@ -162,8 +161,7 @@ public final class Consumer<K, V> implements AutoCloseable {
 
     /** Makes the current poll, or else the next, throw {@link WakeupException}. Any thread may call it. */
     public void wakeup() {
-        isWoken.set(true);
-        pollSignal.signal();
+        pollSignal.wakeup();
     }
 
     /** Commits the positions of all assigned partitions: every record that a poll has returned counts as handled. */
@@ -304,16 +302,7 @@ public final class Consumer<K, V> implements AutoCloseable {
      * until the next automatic commit.
      */
     private long advance() {
-        if (isWoken.getAndSet(false)) {
-            throw new WakeupException();
-        }
-        if (Thread.currentThread().isInterrupted()) {
-            throw ClientFutures.interrupted(new InterruptedException());
-        }
-        MillraceException unreachable = link.bootstrapFailure();
-        if (unreachable != null) {
-            throw unreachable;
-        }
+        pollSignal.throwIfPollMustEnd(link);
         long untilCommitNs = coordinator.update();
         fetcher.receive();
         positions.update();

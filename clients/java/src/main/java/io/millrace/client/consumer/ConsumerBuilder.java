@@ -79,12 +79,8 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
     private Consumer<K, V> buildFrom(ClientProperties settings) {
         CommonClientSettings link = CommonClientSettings.of(settings, "millrace-consumer");
         ConsumerSettings own = ConsumerSettings.of(settings);
-        Deserializer<K> keys = keyDeserializer == null
-                ? NamedSerdes.named(settings, "key.deserializer", Deserializer.class)
-                : keyDeserializer;
-        Deserializer<V> values = valueDeserializer == null
-                ? NamedSerdes.named(settings, "value.deserializer", Deserializer.class)
-                : valueDeserializer;
+        Deserializer<K> keys = NamedSerdes.deserializer(keyDeserializer, settings, "key.deserializer");
+        Deserializer<V> values = NamedSerdes.deserializer(valueDeserializer, settings, "value.deserializer");
         var all = new ArrayList<>(interceptors);
         settings.instances("interceptor.classes", ConsumerInterceptor.class).forEach(all::add);
         settings.warnOfUnread();

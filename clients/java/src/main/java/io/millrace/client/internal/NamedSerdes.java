@@ -1,5 +1,6 @@
 package io.millrace.client.internal;
 
+import io.millrace.client.serialization.Deserializer;
 import io.millrace.client.serialization.Serde;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +18,13 @@ public final class NamedSerdes {
         ClientProperties.require(!className.isEmpty(), property + " is required");
         Serde<?> counterpart = counterpartOf(className);
         return counterpart == null ? ClientProperties.instantiate(property, className, role) : role.cast(counterpart);
+    }
+
+    /** The one that is given, or else the one that the property names. */
+    @SuppressWarnings("unchecked") // A class that a property names cannot be checked against T.
+    public static <T> Deserializer<T> deserializer(
+            @Nullable Deserializer<T> given, ClientProperties settings, String property) {
+        return given == null ? named(settings, property, Deserializer.class) : given;
     }
 
     public static @Nullable Serde<?> counterpartOf(String className) {
