@@ -107,8 +107,10 @@ public final class AuthorizedShareOffsets {
                                 accepted.put(new PartitionId(topic.id(), name.partition()), offset);
                                 return Done.OK;
                             })));
-            CompletableFuture<Outcome<Done>> stored = accepted.isEmpty() && !offsets.isEmpty() ? completedFuture(Done.OK) : groups.resetOffsets(groupId, accepted);
-return stored.thenApply(reset -> reset.<Map<TopicPartition, Outcome<Done>>>map(done -> outcomes));
+            CompletableFuture<Outcome<Done>> stored = accepted.isEmpty() && !offsets.isEmpty()
+                    ? completedFuture(Done.OK)
+                    : groups.resetOffsets(groupId, accepted);
+            return stored.thenApply(reset -> reset.<Map<TopicPartition, Outcome<Done>>>map(done -> outcomes));
         });
         return event.record(altered, results -> event.record(firstError(results.values())));
     }
@@ -126,8 +128,10 @@ return stored.thenApply(reset -> reset.<Map<TopicPartition, Outcome<Done>>>map(d
                     .filter(Outcome::isOk)
                     .map(topic -> topic.value().id())
                     .collect(Collectors.toSet());
-            if (ids.isEmpty() && !topics.isEmpty()) { return completedFuture(Outcome.ok(topics)); }
-return groups.deleteOffsets(groupId, ids)
+            if (ids.isEmpty() && !topics.isEmpty()) {
+                return completedFuture(Outcome.ok(topics));
+            }
+            return groups.deleteOffsets(groupId, ids)
                     .thenApply(outcome -> outcome.map(hadOffsets -> {
                         topics.replaceAll((name, topic) -> !topic.isOk()
                                         || hadOffsets.contains(topic.value().id())

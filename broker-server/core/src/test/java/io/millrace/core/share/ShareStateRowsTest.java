@@ -1,16 +1,16 @@
 package io.millrace.core.share;
 
-import java.util.Map;
-import java.util.stream.LongStream;
-import java.util.Random;
-import io.millrace.core.proto.StoredSharePartition;
-import java.util.TreeMap;
-import java.util.ArrayList;
-import java.util.List;
-import io.millrace.core.groups.share.StoredProgress;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.core.groups.share.StoredProgress;
+import io.millrace.core.proto.StoredSharePartition;
 import io.millrace.core.share.RecordRange.State;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -22,7 +22,8 @@ class ShareStateRowsTest {
         var states = new TreeMap<Long, String>();
         for (RecordRange range : ranges.allFrom(0)) {
             String state = range.state == State.DEAD_LETTER ? "dead " + range.wasRejected : "live";
-            LongStream.rangeClosed(range.first, range.last).forEach(offset -> states.put(offset, state + range.deliveryCount + " " + range.retryAtMs));
+            LongStream.rangeClosed(range.first, range.last)
+                    .forEach(offset -> states.put(offset, state + range.deliveryCount + " " + range.retryAtMs));
         }
         return states;
     }
@@ -55,10 +56,12 @@ class ShareStateRowsTest {
         log.forEach(record -> progress.apply(record.getKey(), record.getValue()));
         UnfinishedRanges loaded = ShareStateRows.read(progress.parts(), Long.MAX_VALUE);
         assertThat(byOffset(loaded)).isEqualTo(byOffset(ranges));
-        assertThat(loaded.finishedAboveStart()).isEqualTo(END - loaded.startOffset() - byOffset(ranges).size());
+        assertThat(loaded.finishedAboveStart())
+                .isEqualTo(END - loaded.startOffset() - byOffset(ranges).size());
 
         long logEnd = random.nextInt(END);
-        UnfinishedRanges truncated = ShareStateRows.read(List.of(ShareStateRows.merged(progress.parts(), logEnd)), Long.MAX_VALUE);
+        UnfinishedRanges truncated =
+                ShareStateRows.read(List.of(ShareStateRows.merged(progress.parts(), logEnd)), Long.MAX_VALUE);
         assertThat(truncated.endOffset()).isEqualTo(logEnd);
         assertThat(byOffset(truncated)).isEqualTo(new TreeMap<>(byOffset(ranges)).headMap(logEnd));
     }

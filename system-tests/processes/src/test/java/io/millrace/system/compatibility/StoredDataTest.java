@@ -55,8 +55,10 @@ class StoredDataTest {
             boolean isFinalized = !archive.getFileName().toString().matches("format-[123]\\.zip");
             assertThat(node.broker(1).metadata().image().features())
                     .isEqualTo(isFinalized ? SampleData.FEATURES : FinalizedFeatures.UNSTORED);
-            if (!archive.getFileName().toString().matches("format-[1-4]\\.zip")) { SampleQueue.check(node.address(1), data.admin); }
-data.writeAgain();
+            if (!archive.getFileName().toString().matches("format-[1-4]\\.zip")) {
+                SampleQueue.check(node.address(1), data.admin);
+            }
+            data.writeAgain();
         }
 
         try (Stream<Path> files = Files.walk(directory)) {
@@ -68,7 +70,9 @@ data.writeAgain();
     void whatThisBuildWritesOpensWithAllItsDataAndTakesWrites() throws Exception {
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
-            data.write(); SampleQueue.write(node.address(1), data.admin); }
+            data.write();
+            SampleQueue.write(node.address(1), data.admin);
+        }
         if (System.getProperty("keepFormat") != null) {
             DataArchive.pack(directory, ARCHIVES.resolve("format-" + System.getProperty("keepFormat") + ".zip"));
         }
@@ -76,7 +80,8 @@ data.writeAgain();
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
             data.check();
-            checkAccess(node, data); SampleQueue.check(node.address(1), data.admin);
+            checkAccess(node, data);
+            SampleQueue.check(node.address(1), data.admin);
             assertThat(node.broker(1).metadata().image().features()).isEqualTo(SampleData.FEATURES);
         }
     }

@@ -26,12 +26,13 @@ public record KafkaSamples(String name, UUID topicId) {
 
     public ByteBuffer body(ApiKeys api, int version) {
         Schema schema = api.messageType.requestSchemas()[version];
-        ByteBuffer bytes = ByteBuffer.allocate(4096); var body = (Struct) sample(schema);
-if (api == ApiKeys.SHARE_FETCH) {
-  var topic = (Struct) body.getArray("topics")[0];
-  ((Struct) topic.getArray("partitions")[0]).set("acknowledgement_batches", new Object[0]);
-}
-schema.write(bytes, body);
+        ByteBuffer bytes = ByteBuffer.allocate(4096);
+        var body = (Struct) sample(schema);
+        if (api == ApiKeys.SHARE_FETCH) {
+            var topic = (Struct) body.getArray("topics")[0];
+            ((Struct) topic.getArray("partitions")[0]).set("acknowledgement_batches", new Object[0]);
+        }
+        schema.write(bytes, body);
         return bytes.flip();
     }
 
@@ -68,10 +69,11 @@ schema.write(bytes, body);
                         field,
                         switch (field.def.name) {
                             case "replica_id" -> Integer.valueOf(-1);
-case "max_records" -> Integer.valueOf(1);
-// A ShareFetch opens a session, in which a ShareAcknowledge can follow it.
-case "share_session_epoch" -> Integer.valueOf(schema.get("max_records") == null ? 1 : 0);
-case "forgotten_topics_data" -> schema.get("max_records") == null ? sample(field.def.type) : new Object[0];
+                            case "max_records" -> Integer.valueOf(1);
+                            // A ShareFetch opens a session, in which a ShareAcknowledge can follow it.
+                            case "share_session_epoch" -> Integer.valueOf(schema.get("max_records") == null ? 1 : 0);
+                            case "forgotten_topics_data" ->
+                                schema.get("max_records") == null ? sample(field.def.type) : new Object[0];
                             case "resource_type" -> Byte.valueOf(TOPIC_RESOURCE);
                             case "topic_id" ->
                                 schema.get("name") == null

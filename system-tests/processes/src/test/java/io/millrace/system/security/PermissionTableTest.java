@@ -268,8 +268,10 @@ class PermissionTableTest {
     /** Refused whole: an authorization error, and no other that might tell what exists. */
     private static boolean isRefused(RawKafkaConnection wire, ApiKeys api, int version, String name)
             throws IOException {
-        if (api == ApiKeys.SHARE_ACKNOWLEDGE) { wire.call(kafkaSamples(name).request(ApiKeys.SHARE_FETCH, version), version, ApiMessage.class); }
-ApiMessage response = wire.call(kafkaSamples(name).request(api, version), version, ApiMessage.class);
+        if (api == ApiKeys.SHARE_ACKNOWLEDGE) {
+            wire.call(kafkaSamples(name).request(ApiKeys.SHARE_FETCH, version), version, ApiMessage.class);
+        }
+        ApiMessage response = wire.call(kafkaSamples(name).request(api, version), version, ApiMessage.class);
         if (response instanceof DescribeLogDirsResponseData directories && version < 3) {
             return directories.results().isEmpty(); // It has no field for the error.
         }

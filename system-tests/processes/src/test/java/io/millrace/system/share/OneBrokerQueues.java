@@ -1,16 +1,15 @@
 package io.millrace.system.share;
 
-import java.util.Map;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.testkit.TestCluster;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
-import java.io.IOException;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** For tests whose members send their own requests to one broker. */
 abstract class OneBrokerQueues {

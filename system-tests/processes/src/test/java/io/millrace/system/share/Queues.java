@@ -1,18 +1,16 @@
 package io.millrace.system.share;
 
-import java.util.stream.IntStream;
-import java.util.Map;
 import io.millrace.system.cluster.StockClients;
-import java.util.UUID;
-import java.util.List;
 import java.util.HashMap;
-
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.SharePartitionOffsetInfo;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.admin.ConfigEntry;
 
 /** Topics with a share group of the same name, through Kafka's admin client. */
 final class Queues {
@@ -40,7 +38,8 @@ final class Queues {
     void configure(String group, String... settings) throws Exception {
         for (String setting : settings) {
             String[] pair = setting.split("=", 2);
-            clients.setConfig(ConfigResource.Type.GROUP, group, pair[0], pair[1]).get();
+            clients.setConfig(ConfigResource.Type.GROUP, group, pair[0], pair[1])
+                    .get();
         }
     }
 
@@ -54,7 +53,9 @@ final class Queues {
     }
 
     void write(String topic, int count) throws Exception {
-        write(IntStream.range(0, count).mapToObj(number -> new ProducerRecord<String, String>(topic, 0, null, "v" + number)).toList());
+        write(IntStream.range(0, count)
+                .mapToObj(number -> new ProducerRecord<String, String>(topic, 0, null, "v" + number))
+                .toList());
     }
 
     void write(List<ProducerRecord<String, String>> records) throws Exception {
@@ -66,7 +67,10 @@ final class Queues {
     }
 
     Map<TopicPartition, SharePartitionOffsetInfo> offsets(String group) throws Exception {
-        return clients.admin.listShareGroupOffsets(Map.of(group, new ListShareGroupOffsetsSpec())).partitionsToOffsetInfo(group).get();
+        return clients.admin
+                .listShareGroupOffsets(Map.of(group, new ListShareGroupOffsetsSpec()))
+                .partitionsToOffsetInfo(group)
+                .get();
     }
 
     /** The start offset and the lag in partition 0. */

@@ -1,27 +1,26 @@
 package io.millrace.system.share;
 
-import java.util.stream.LongStream;
-import java.time.Duration;
-import io.millrace.system.kafka.RawKafkaConnection;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import io.millrace.common.Address;
-import org.apache.kafka.clients.admin.Admin;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
+import io.millrace.common.Address;
+import io.millrace.system.kafka.RawKafkaConnection;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ShareAcknowledgeRequestData;
 import org.apache.kafka.common.message.ShareAcknowledgeResponseData;
 import org.apache.kafka.common.message.ShareFetchRequestData;
 import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** A member that sends each request when the test says so, for partition 0 of one topic. The broker must coordinate and lead. */
 public final class RawShareMember implements AutoCloseable {
@@ -42,14 +41,24 @@ public final class RawShareMember implements AutoCloseable {
     public RawShareMember(Address broker, Admin admin, String group, String topic) throws Exception {
         this.wire = new RawKafkaConnection(broker);
         this.group = group;
-        this.topicId = admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).topicId();
+        this.topicId = admin.describeTopics(List.of(topic))
+                .allTopicNames()
+                .get()
+                .get(topic)
+                .topicId();
         admin.listConsumerGroupOffsets("creates-the-offsets-topic").all().get();
-        await().pollDelay(Duration.ZERO).untilAsserted(() -> assertThat(heartbeat(0, List.of(topic)).errorCode()).isZero());
+        await().pollDelay(Duration.ZERO)
+                .untilAsserted(() ->
+                        assertThat(heartbeat(0, List.of(topic)).errorCode()).isZero());
     }
 
     public ShareGroupHeartbeatResponseData heartbeat(int epoch, List<String> topics) throws IOException {
         return wire.call(
-                new ShareGroupHeartbeatRequestData().setGroupId(group).setMemberId(id).setMemberEpoch(epoch).setSubscribedTopicNames(topics),
+                new ShareGroupHeartbeatRequestData()
+                        .setGroupId(group)
+                        .setMemberId(id)
+                        .setMemberEpoch(epoch)
+                        .setSubscribedTopicNames(topics),
                 1,
                 ShareGroupHeartbeatResponseData.class);
     }
@@ -95,9 +104,13 @@ public final class RawShareMember implements AutoCloseable {
 
     /** The error of the request, or else that of its partition. */
     public Errors acknowledge(long first, long last, Byte... types) throws IOException {
-        var batch = new ShareAcknowledgeRequestData.AcknowledgementBatch().setFirstOffset(first).setLastOffset(last).setAcknowledgeTypes(List.of(types));
+        var batch = new ShareAcknowledgeRequestData.AcknowledgementBatch()
+                .setFirstOffset(first)
+                .setLastOffset(last)
+                .setAcknowledgeTypes(List.of(types));
         var topic = new ShareAcknowledgeRequestData.AcknowledgeTopic().setTopicId(topicId);
-        topic.partitions().add(new ShareAcknowledgeRequestData.AcknowledgePartition().setAcknowledgementBatches(List.of(batch)));
+        topic.partitions()
+                .add(new ShareAcknowledgeRequestData.AcknowledgePartition().setAcknowledgementBatches(List.of(batch)));
         var request = new ShareAcknowledgeRequestData()
                 .setGroupId(group)
                 .setMemberId(id)
@@ -105,7 +118,15 @@ public final class RawShareMember implements AutoCloseable {
                 .setIsRenewAck(List.of(types).contains(RENEW));
         request.topics().add(topic);
         var response = wire.call(request, 2, ShareAcknowledgeResponseData.class);
-        return Errors.forCode(response.errorCode() != 0 ? response.errorCode() : response.responses().iterator().next().partitions().get(0).errorCode());
+        return Errors.forCode(
+                response.errorCode() != 0
+                        ? response.errorCode()
+                        : response.responses()
+                                .iterator()
+                                .next()
+                                .partitions()
+                                .get(0)
+                                .errorCode());
     }
 
     public void settle(long first, long last, Byte... types) throws IOException {
@@ -115,14 +136,18 @@ public final class RawShareMember implements AutoCloseable {
     static List<Delivery> deliveriesIn(ShareFetchResponseData response) {
         assertThat(Errors.forCode(response.errorCode())).isEqualTo(Errors.NONE);
         var deliveries = new ArrayList<Delivery>();
-        response.responses().forEach(topic -> topic.partitions().forEach(partition -> {
-            assertThat(Errors.forCode(partition.errorCode())).isEqualTo(Errors.NONE);
-            var sent = new HashSet<Long>();
-            ((MemoryRecords) partition.records()).records().forEach(record -> sent.add(record.offset()));
-            partition.acquiredRecords().forEach(range -> LongStream.rangeClosed(range.firstOffset(), range.lastOffset())
-                    .forEach(offset -> deliveries.add(new Delivery(offset, range.deliveryCount()))));
-            assertThat(deliveries).allMatch(delivery -> sent.contains(delivery.offset()), "has its record in the response");
-        }));
+        response.responses()
+                .forEach(topic -> topic.partitions().forEach(partition -> {
+                    assertThat(Errors.forCode(partition.errorCode())).isEqualTo(Errors.NONE);
+                    var sent = new HashSet<Long>();
+                    ((MemoryRecords) partition.records()).records().forEach(record -> sent.add(record.offset()));
+                    partition
+                            .acquiredRecords()
+                            .forEach(range -> LongStream.rangeClosed(range.firstOffset(), range.lastOffset())
+                                    .forEach(offset -> deliveries.add(new Delivery(offset, range.deliveryCount()))));
+                    assertThat(deliveries)
+                            .allMatch(delivery -> sent.contains(delivery.offset()), "has its record in the response");
+                }));
         return deliveries;
     }
 

@@ -1,25 +1,23 @@
 package io.millrace.system.share;
 
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import java.util.Map;
-import java.time.Duration;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import static io.millrace.system.share.RawShareMember.ACCEPT;
 import static io.millrace.system.share.RawShareMember.REJECT;
 import static io.millrace.system.share.RawShareMember.RELEASE;
 import static io.millrace.system.share.RawShareMember.RENEW;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.share.RawShareMember.Delivery;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -27,6 +25,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
 
 /** Which records a share group's members get, and when. */
 class ShareDeliveryTest extends OneBrokerQueues {
@@ -53,7 +52,8 @@ class ShareDeliveryTest extends OneBrokerQueues {
     @Test
     void withoutARecordLimitTheLastBatchIsTakenWhole() throws Exception {
         String name = queue();
-        try (var producer = new KafkaProducer<>(clients.with(Map.of("linger.ms", 60_000)), new StringSerializer(), new StringSerializer())) {
+        try (var producer = new KafkaProducer<>(
+                clients.with(Map.of("linger.ms", 60_000)), new StringSerializer(), new StringSerializer())) {
             for (int number = 0; number < 10; number++) {
                 producer.send(new ProducerRecord<>(name, "v"));
                 if (number % 5 == 4) {
@@ -64,7 +64,9 @@ class ShareDeliveryTest extends OneBrokerQueues {
         RawShareMember member = member(name);
 
         assertThat(offsets(member.take(2))).containsExactly(0L, 1L);
-        assertThat(offsets(RawShareMember.deliveriesIn(member.send(member.request(1, 30_000).setShareAcquireMode((byte) 0))))).containsExactly(2L, 3L, 4L);
+        assertThat(offsets(RawShareMember.deliveriesIn(
+                        member.send(member.request(1, 30_000).setShareAcquireMode((byte) 0)))))
+                .containsExactly(2L, 3L, 4L);
     }
 
     @Test
@@ -158,7 +160,8 @@ class ShareDeliveryTest extends OneBrokerQueues {
     void aKeysRecordsComeOneAtATimeAndAHotKeyHoldsUpNoOther() throws Exception {
         String name = queue("share.key.ordering=true", "share.partition.max.record.locks=100");
         var records = new ArrayList<ProducerRecord<String, String>>();
-        IntStream.range(0, 30_000).forEach(number -> records.add(new ProducerRecord<>(name, number % 3 == 2 ? "warm" : "hot", "v")));
+        IntStream.range(0, 30_000)
+                .forEach(number -> records.add(new ProducerRecord<>(name, number % 3 == 2 ? "warm" : "hot", "v")));
         Stream.of("cold", null, null, "cold").forEach(key -> records.add(new ProducerRecord<>(name, key, "v")));
         queues.write(records);
         RawShareMember member = member(name);
@@ -179,7 +182,8 @@ class ShareDeliveryTest extends OneBrokerQueues {
     void readCommittedGetsNeitherAbortedNorOpenTransactions() throws Exception {
         String name = queue("share.isolation.level=read_committed");
         RawShareMember member = member(name);
-        try (var producer = new KafkaProducer<>(clients.with(Map.of("transactional.id", name)), new StringSerializer(), new StringSerializer())) {
+        try (var producer = new KafkaProducer<>(
+                clients.with(Map.of("transactional.id", name)), new StringSerializer(), new StringSerializer())) {
             producer.initTransactions();
             for (String end : List.of("commit", "abort", "open")) {
                 producer.beginTransaction();
@@ -199,12 +203,19 @@ class ShareDeliveryTest extends OneBrokerQueues {
 
     @Test
     void offsetsThatCompactionOrDeletionHasRemovedAreNotDelivered() throws Exception {
-        String name = queues.create(List.of(List.of(1)), Map.of("cleanup.policy", "compact,delete", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
+        String name = queues.create(
+                List.of(List.of(1)),
+                Map.of("cleanup.policy", "compact,delete", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
         long nowMs = System.currentTimeMillis();
-        queues.write(Stream.of("deleted", "a", "b", "a", "c", "b").map(key -> new ProducerRecord<>(name, 0, nowMs, key, key)).toList());
+        queues.write(Stream.of("deleted", "a", "b", "a", "c", "b")
+                .map(key -> new ProducerRecord<>(name, 0, nowMs, key, key))
+                .toList());
         queues.write(List.of(new ProducerRecord<>(name, 0, nowMs + 1000, "roll", "roll")));
-        await().until(() -> clients.read(name, 0).size() == 5);
-        clients.admin.deleteRecords(Map.of(new TopicPartition(name, 0), RecordsToDelete.beforeOffset(1))).all().get();
+        await().until(() -> recordsOf(name).size() == 5);
+        clients.admin
+                .deleteRecords(Map.of(new TopicPartition(name, 0), RecordsToDelete.beforeOffset(1)))
+                .all()
+                .get();
         RawShareMember member = member(name);
 
         assertThat(offsets(member.takeExactly(4))).containsExactly(3L, 4L, 5L, 6L);
@@ -216,7 +227,9 @@ class ShareDeliveryTest extends OneBrokerQueues {
     void aGroupStartsAtTheEndOrAtATimeIfToldSo() throws Exception {
         String name = queue("share.auto.offset.reset=by_duration:PT1H");
         long nowMs = System.currentTimeMillis();
-        queues.write(Stream.of(120, 30, 0).map(minutes -> new ProducerRecord<String, String>(name, 0, nowMs - minutes * 60_000L, null, "v")).toList());
+        queues.write(Stream.of(120, 30, 0)
+                .map(minutes -> new ProducerRecord<String, String>(name, 0, nowMs - minutes * 60_000L, null, "v"))
+                .toList());
         assertThat(offsets(member(name).takeExactly(2))).containsExactly(1L, 2L);
 
         try (var latest = new RawShareMember(CLUSTER.address(1), clients.admin, name + "-latest", name)) {
@@ -230,7 +243,8 @@ class ShareDeliveryTest extends OneBrokerQueues {
     @Test
     void aRecordStaysUnfinishedUntilItsDeadLetterIsWritten() throws Exception {
         String name = queue("share.delivery.count.limit=2");
-        String dead = queues.addDeadLetterTopic(name, List.of(1), Map.of("errors.deadletterqueue.group.enable", "false"));
+        String dead =
+                queues.addDeadLetterTopic(name, List.of(1), Map.of("errors.deadletterqueue.group.enable", "false"));
         var rejected = new ProducerRecord<>(name, "key", "rejected");
         rejected.headers().add("own", "header".getBytes(UTF_8));
         queues.write(List.of(rejected, new ProducerRecord<>(name, "released"), new ProducerRecord<>(name, "fine")));
@@ -242,10 +256,11 @@ class ShareDeliveryTest extends OneBrokerQueues {
         await().until(() -> problemOf(name).contains("errors.deadletterqueue.group.enable is false"));
         assertThat(queues.progress(name)).containsExactly(0L, 2L);
 
-        clients.setConfig(ConfigResource.Type.TOPIC, dead, "errors.deadletterqueue.group.enable", "true").get();
+        clients.setConfig(ConfigResource.Type.TOPIC, dead, "errors.deadletterqueue.group.enable", "true")
+                .get();
         await().untilAsserted(() -> assertThat(queues.progress(name)).containsExactly(3L, 0L));
         String source = "__dlq.errors.topic=" + name + " __dlq.errors.partition=0 __dlq.errors.offset=";
-        assertThat(deadLetters(dead, 2))
+        assertThat(recordsOf(dead))
                 .containsExactly(
                         "key rejected own=header " + source + "0 __dlq.errors.group=" + name
                                 + " __dlq.errors.delivery.count=1 __dlq.errors.message=Offset rejected by client.",
@@ -257,7 +272,9 @@ class ShareDeliveryTest extends OneBrokerQueues {
     void aDeadLetterThatIsTooLargeHoldsUpNoOther() throws Exception {
         String name = queue();
         String dead = queues.addDeadLetterTopic(name, List.of(1), Map.of("max.message.bytes", "2000"));
-        queues.write(Stream.of("before", "x".repeat(3000), "after").map(value -> new ProducerRecord<String, String>(name, value)).toList());
+        queues.write(Stream.of("before", "x".repeat(3000), "after")
+                .map(value -> new ProducerRecord<String, String>(name, value))
+                .toList());
         RawShareMember member = member(name);
         member.takeExactly(3);
         member.settle(0, 2, REJECT);
@@ -269,8 +286,10 @@ class ShareDeliveryTest extends OneBrokerQueues {
 
     @Test
     void aDeadLetterTopicIsCreatedIfAllowedAndTakesNoPayloadIfToldSo() throws Exception {
-        clients.setConfig(ConfigResource.Type.BROKER, "", "errors.deadletterqueue.auto.create.topics.enable", "true").get();
-        String name = queue("errors.deadletterqueue.copy.record.enable=false", "errors.deadletterqueue.topic.name=no-prefix");
+        clients.setConfig(ConfigResource.Type.BROKER, "", "errors.deadletterqueue.auto.create.topics.enable", "true")
+                .get();
+        String name =
+                queue("errors.deadletterqueue.copy.record.enable=false", "errors.deadletterqueue.topic.name=no-prefix");
         queues.write(name, 1);
         RawShareMember member = member(name);
         member.take(1);
@@ -279,26 +298,38 @@ class ShareDeliveryTest extends OneBrokerQueues {
 
         queues.configure(name, "errors.deadletterqueue.topic.name=dlq." + name);
         await().untilAsserted(() -> assertThat(queues.progress(name)).containsExactly(1L, 0L));
-        assertThat(deadLetters("dlq." + name, 1)).singleElement().asString().startsWith("null null __dlq.errors.topic=");
+        assertThat(recordsOf("dlq." + name))
+                .singleElement()
+                .asString()
+                .startsWith("null null __dlq.errors.topic=");
     }
 
     private static String problemOf(String group) {
-        return CLUSTER.broker(1).shares().service().stats().join().stream().filter(stats -> stats.groupId().equals(group)).findAny().orElseThrow().problem();
+        return CLUSTER.broker(1).shares().service().stats().join().stream()
+                .filter(stats -> stats.groupId().equals(group))
+                .findAny()
+                .orElseThrow()
+                .problem();
     }
 
-    private static List<String> deadLetters(String topic, int count) {
-        var letters = new ArrayList<String>();
-        try (var consumer = new KafkaConsumer<>(clients.with(Map.of("auto.offset.reset", "earliest", "fetch.max.wait.ms", 10)), new StringDeserializer(), new StringDeserializer())) {
-            consumer.assign(List.of(new TopicPartition(topic, 0)));
+    private static List<String> recordsOf(String topic) { var partition = new TopicPartition(topic, 0);
+        var records = new ArrayList<String>();
+        try (var consumer = new KafkaConsumer<>(
+                clients.with(Map.of("auto.offset.reset", "earliest", "fetch.max.wait.ms", 10)),
+                new StringDeserializer(),
+                new StringDeserializer())) {
+            consumer.assign(List.of(partition)); long endOffset = consumer.endOffsets(List.of(partition)).get(partition);
             await().pollInSameThread().until(() -> {
                 for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(100))) {
                     var text = new StringBuilder(record.key() + " " + record.value());
-                    record.headers().forEach(header -> text.append(" " + header.key() + "=" + new String(header.value(), UTF_8)));
-                    letters.add(text.toString());
+                    record.headers()
+                            .forEach(header ->
+                                    text.append(" " + header.key() + "=" + new String(header.value(), UTF_8)));
+                    records.add(text.toString());
                 }
-                return letters.size() >= count;
+                return consumer.position(partition) >= endOffset;
             });
         }
-        return letters;
+        return records;
     }
 }

@@ -1,22 +1,18 @@
 package io.millrace.system.share;
 
-import java.util.Map;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.Optional;
-import java.util.Set;
-import java.util.List;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.clients.admin.NewPartitions;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static io.millrace.system.share.RawShareMember.ACCEPT;
 import static io.millrace.system.share.RawShareMember.RELEASE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.share.RawShareMember.Delivery;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.admin.ListGroupsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
@@ -29,6 +25,9 @@ import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Sessions, membership and administration of share groups, and what is refused. */
 class ShareProtocolTest extends OneBrokerQueues {
@@ -88,8 +87,16 @@ class ShareProtocolTest extends OneBrokerQueues {
         int epoch = member.heartbeat(0, List.of(name, "missing")).memberEpoch();
         assertThat(member.heartbeat(epoch, null).assignment()).isNull();
 
-        clients.admin.createPartitions(Map.of(name, NewPartitions.increaseTo(3))).all().get();
-        await().untilAsserted(() -> assertThat(member.heartbeat(epoch, null).assignment().topicPartitions().get(0).partitions()).containsExactly(0, 1, 2));
+        clients.admin
+                .createPartitions(Map.of(name, NewPartitions.increaseTo(3)))
+                .all()
+                .get();
+        await().untilAsserted(() -> assertThat(member.heartbeat(epoch, null)
+                        .assignment()
+                        .topicPartitions()
+                        .get(0)
+                        .partitions())
+                .containsExactly(0, 1, 2));
         assertThat(member.heartbeat(epoch + 5, null).errorCode()).isEqualTo(Errors.FENCED_MEMBER_EPOCH.code());
         assertThat(member.heartbeat(0, List.of()).errorCode()).isEqualTo(Errors.INVALID_REQUEST.code());
         assertThat(member.heartbeat(-1, null).memberEpoch()).isEqualTo(-1);
@@ -106,10 +113,20 @@ class ShareProtocolTest extends OneBrokerQueues {
         first.settle(0, 2, ACCEPT);
         var group = clients.admin.describeShareGroups(List.of(name)).all().get().get(name);
         assertThat(group.groupState()).isEqualTo(GroupState.STABLE);
-        assertThat(group.members()).singleElement().satisfies(member -> assertThat(member.assignment().topicPartitions()).containsExactly(partition));
-        assertThatThrownBy(clients.admin.alterShareGroupOffsets(name, Map.of(partition, 1L)).all()::get).hasCauseInstanceOf(GroupNotEmptyException.class);
-        assertThatThrownBy(clients.admin.deleteShareGroupOffsets(name, Set.of(name)).all()::get).hasCauseInstanceOf(GroupNotEmptyException.class);
-        assertThatThrownBy(clients.admin.deleteShareGroups(List.of(name)).all()::get).hasCauseInstanceOf(GroupNotEmptyException.class);
+        assertThat(group.members())
+                .singleElement()
+                .satisfies(member ->
+                        assertThat(member.assignment().topicPartitions()).containsExactly(partition));
+        assertThatThrownBy(clients.admin
+                        .alterShareGroupOffsets(name, Map.of(partition, 1L))
+                        .all()::get)
+                .hasCauseInstanceOf(GroupNotEmptyException.class);
+        assertThatThrownBy(clients.admin
+                        .deleteShareGroupOffsets(name, Set.of(name))
+                        .all()::get)
+                .hasCauseInstanceOf(GroupNotEmptyException.class);
+        assertThatThrownBy(clients.admin.deleteShareGroups(List.of(name)).all()::get)
+                .hasCauseInstanceOf(GroupNotEmptyException.class);
 
         first.heartbeat(-1, null);
         clients.admin.alterShareGroupOffsets(name, Map.of(partition, 1L)).all().get();
@@ -124,10 +141,15 @@ class ShareProtocolTest extends OneBrokerQueues {
         assertThat(offsets(third.takeExactly(3))).containsExactly(0L, 1L, 2L);
 
         third.heartbeat(-1, null);
-        assertThat(clients.admin.listGroups(ListGroupsOptions.forShareGroups()).all().get())
-                .anyMatch(listed -> listed.groupId().equals(name) && listed.type().equals(Optional.of(GroupType.SHARE)));
+        assertThat(clients.admin
+                        .listGroups(ListGroupsOptions.forShareGroups())
+                        .all()
+                        .get())
+                .anyMatch(
+                        listed -> listed.groupId().equals(name) && listed.type().equals(Optional.of(GroupType.SHARE)));
         clients.admin.deleteShareGroups(List.of(name)).all().get();
-        assertThatThrownBy(clients.admin.describeShareGroups(List.of(name)).all()::get).hasCauseInstanceOf(GroupIdNotFoundException.class);
+        assertThatThrownBy(clients.admin.describeShareGroups(List.of(name)).all()::get)
+                .hasCauseInstanceOf(GroupIdNotFoundException.class);
     }
 
     @Test
@@ -137,7 +159,8 @@ class ShareProtocolTest extends OneBrokerQueues {
         member(name).take(1);
 
         clients.admin.deleteTopics(List.of(name)).all().get();
-        await().until(() -> CLUSTER.broker(1).shares().groups().offsets(name).join().value().isEmpty());
+        await().until(() ->
+                CLUSTER.broker(1).shares().groups().offsets(name).join().value().isEmpty());
     }
 
     @Test
@@ -146,8 +169,14 @@ class ShareProtocolTest extends OneBrokerQueues {
         var offsets = Map.of(new TopicPartition(name, 0), new OffsetAndMetadata(0));
         RawShareMember member = member(name);
         member.heartbeat(-1, null);
-        clients.admin.alterShareGroupOffsets(name, Map.of(new TopicPartition(name, 0), 0L)).all().get();
-        clients.admin.alterConsumerGroupOffsets(name + "-consumers", offsets).all().get();
+        clients.admin
+                .alterShareGroupOffsets(name, Map.of(new TopicPartition(name, 0), 0L))
+                .all()
+                .get();
+        clients.admin
+                .alterConsumerGroupOffsets(name + "-consumers", offsets)
+                .all()
+                .get();
 
         var consumer = new ConsumerGroupHeartbeatRequestData()
                 .setGroupId(name)
@@ -155,22 +184,34 @@ class ShareProtocolTest extends OneBrokerQueues {
                 .setRebalanceTimeoutMs(1000)
                 .setSubscribedTopicNames(List.of(name))
                 .setTopicPartitions(List.of());
-        assertThat(member.wire.call(consumer, 1, ConsumerGroupHeartbeatResponseData.class).errorCode()).isEqualTo(Errors.GROUP_ID_NOT_FOUND.code());
-        assertThatThrownBy(clients.admin.alterConsumerGroupOffsets(name, offsets).all()::get).hasCauseInstanceOf(GroupIdNotFoundException.class);
-        var sharer = new ShareGroupHeartbeatRequestData().setGroupId(name + "-consumers").setMemberId("m").setSubscribedTopicNames(List.of(name));
-        assertThat(member.wire.call(sharer, 1, ShareGroupHeartbeatResponseData.class).errorMessage()).endsWith("is not a share group.");
+        assertThat(member.wire
+                        .call(consumer, 1, ConsumerGroupHeartbeatResponseData.class)
+                        .errorCode())
+                .isEqualTo(Errors.GROUP_ID_NOT_FOUND.code());
+        assertThatThrownBy(
+                        clients.admin.alterConsumerGroupOffsets(name, offsets).all()::get)
+                .hasCauseInstanceOf(GroupIdNotFoundException.class);
+        var sharer = new ShareGroupHeartbeatRequestData()
+                .setGroupId(name + "-consumers")
+                .setMemberId("m")
+                .setSubscribedTopicNames(List.of(name));
+        assertThat(member.wire
+                        .call(sharer, 1, ShareGroupHeartbeatResponseData.class)
+                        .errorMessage())
+                .endsWith("is not a share group.");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "share.auto.offset.reset=none",
-        "share.auto.offset.reset=by_duration:-PT1H",
-        "share.auto.offset.reset=by_duration:soon",
-        "share.delivery.count.limit=11",
-        "share.delivery.delay.ms=-1",
-        "share.retry.backoff.ms=900001",
-        "errors.deadletterqueue.topic.name=__consumer_offsets"
-    })
+    @ValueSource(
+            strings = {
+                "share.auto.offset.reset=none",
+                "share.auto.offset.reset=by_duration:-PT1H",
+                "share.auto.offset.reset=by_duration:soon",
+                "share.delivery.count.limit=11",
+                "share.delivery.delay.ms=-1",
+                "share.retry.backoff.ms=900001",
+                "errors.deadletterqueue.topic.name=__consumer_offsets"
+            })
     void aBadSettingIsRefusedByName(String setting) {
         assertThatThrownBy(() -> queues.configure("configured", setting))
                 .hasCauseInstanceOf(InvalidConfigurationException.class)

@@ -1,12 +1,12 @@
 package io.millrace.core.groups.share;
 
-import java.util.Arrays;
-import io.millrace.metadata.image.PartitionId;
-import java.util.UUID;
-import java.util.Set;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.metadata.image.PartitionId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -18,7 +18,8 @@ class ShareAssignorTest {
         var topic = new UUID(1, 1);
         var readers = new int[partitions];
         for (int rank = 0; rank < members; rank++) {
-            Set<PartitionId> assigned = ShareAssignor.partitionsOf(List.of(ShareAssignor.window(topic, partitions, rank, members)));
+            Set<PartitionId> assigned =
+                    ShareAssignor.partitionsOf(List.of(ShareAssignor.window(topic, partitions, rank, members)));
             assertThat(assigned.size()).isBetween(Math.min(32, partitions), Math.max(32, 2 * partitions / members + 1));
             assigned.forEach(partition -> readers[partition.index()]++);
         }
