@@ -25,7 +25,7 @@ public final class FeatureArguments {
     private static final Pattern EARLIER_KAFKA_RELEASE =
             Pattern.compile("(3\\.[3-9]|4\\.[0-3])(-IV\\d|\\.\\d+)?|4\\.4-IV0");
 
-    private static final Set<String> ONLY_IN_KAFKA = Set.of("share.version", "streams.version");
+    private static final Set<String> ONLY_IN_KAFKA = Set.of("streams.version");
 
     private FeatureArguments() {}
 
@@ -68,9 +68,7 @@ public final class FeatureArguments {
             warn.accept(ignored + "Millrace does not have that feature.");
             return features;
         }
-        if (level == 0
-                && KafkaFeature.named(name)
-                        .filter(feature -> feature.minLevel() > 0)
+        if (level >= 0 && KafkaFeature.named(name).filter(feature -> feature.minLevel() > level)
                         .isPresent()) {
             warn.accept(ignored + "That feature is always on.");
             return features;

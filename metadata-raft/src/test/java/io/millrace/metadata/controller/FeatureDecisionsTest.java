@@ -115,7 +115,7 @@ class FeatureDecisionsTest {
         "transaction.version, 2, true, downgrade to a newer version",
         "transaction.version, -1, true, only supports versions 0-2",
         "group.version, 0, true, only supports versions 1-1",
-        "share.version, 1, false, 'kraft.version, metadata.version, transaction.version'"
+        "streams.version, 1, false, 'metadata.version, share.version, transaction.version'"
     })
     void aBadUpdateChangesNothingAndSaysWhy(String name, int level, boolean downgrade, String reason) {
         draft.add(new LevelFinalized(2));

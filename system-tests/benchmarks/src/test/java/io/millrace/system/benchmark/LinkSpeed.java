@@ -16,6 +16,9 @@ final class LinkSpeed implements BenchmarkWorkload {
     private static final int PROMOTED_PARTITIONS = 100;
     private static final int RECORD_BYTES = 1000;
 
+    /** A source is on other machines in real life. Three of Kafka's nodes would take most of this one's CPU. */
+    private static final ClusterSpec SOURCE = new ClusterSpec(1, false, false, OptionalInt.empty(), Map.of());
+
     @Override
     public String name() {
         return "link";
@@ -35,9 +38,13 @@ final class LinkSpeed implements BenchmarkWorkload {
     @Override
     public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         var samples = new FigureSamples("link: ");
-        try (var source = new BenchmarkCluster(Product.KAFKA, ClusterSpec.of(this, options), options.isTuned)) {
+        try (var source = new BenchmarkCluster(Product.KAFKA, SOURCE, options.isTuned)) {
             source.start();
-            var rounds = new Rounds(source, cluster, options, samples);
+            if (options.warmUpRounds > 0) {
+var warmUp = new Rounds(source, cluster, options, new FigureSamples("warm-up: "));
+warmUp.measureLink(warmUp.measureMirrorMaker());
+}
+var rounds = new Rounds(source, cluster, options, samples);
             for (int round = 0; round < options.rounds; round++) {
                 double mirrorMakers = rounds.measureMirrorMaker();
                 double links = rounds.measureLink(mirrorMakers);
