@@ -166,6 +166,15 @@ groups:
           summary: "Link {{ $labels.link }} is behind its source."
           description: A forced promotion would leave records behind. Raise the link's throttle, or look for a slow network.
 
+      - alert: MillraceDeadLettersNotWritten
+        expr: |
+          sum by (job, group, topic) (millrace_share_pending_dead_letters and millrace_share_partition_problems > 0) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Share group {{ $labels.group }} cannot write the dead letters of {{ $labels.topic }}."
+          description: The records stay unfinished meanwhile. Run millrace doctor for the cause.
+
       - alert: MillraceOpenFilesNearLimit
         expr: millrace_process_open_files / millrace_process_max_open_files > 0.8
         for: 5m

@@ -185,3 +185,11 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceLinkLagging"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  # Dead letters are often on their way, and a problem may be of another kind.
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_share_pending_dead_letters{group="g",topic="t"}', values: 2x14 0x15 2x30}
+      - {series: 'millrace_share_partition_problems{group="g",topic="t"}', values: 0x14 1x46}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceDeadLettersNotWritten"})', eval_time: 60m, exp_samples: [{value: 1}]}

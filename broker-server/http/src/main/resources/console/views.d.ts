@@ -122,6 +122,8 @@ export interface Excerpt {
 
 export interface GroupRow {
   id: string;
+  /** Empty from a broker of the release before. */
+  type: string;
   state: string;
   members: number;
   coordinator: number;
@@ -150,6 +152,7 @@ export interface GroupDetail {
     lag: number | null;
     ageMs: number | null;
     owner: string | null;
+    load: { inFlight: number; waiting: number; deadLettersPending: number; problem: string } | null;
   }>;
 }
 

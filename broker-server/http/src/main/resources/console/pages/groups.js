@@ -5,6 +5,7 @@ import { atLeast, badge, figures, heading, pager, search, section, table, topicL
 import { linkTo } from "../place.js";
 import { plot, Series } from "../plot.js";
 
+/** @import { Column } from "../parts.js" */
 /** @import { GroupDetail, GroupRow } from "../views.js" */
 
 const TOPICS_NAMED = 3;
@@ -25,12 +26,13 @@ export function groups(query) {
               ({ id }) => html`<a href=${linkTo("group", { group: id })}>${printable(id) || "(no name)"}</a>`,
               "wraps",
             ],
+            ["Type", (group) => group.type || "–"],
             ["State", (group) => state(group.state)],
             ["Topics", topicsOf, "wraps"],
             ["Members", (group) => count(group.members), "number"],
-            ["Lag", (group) => atLeast(group.lag, count, group.partial), "number"],
+            ["Lag or backlog", (group) => atLeast(group.lag, count, group.partial), "number"],
             [
-              "Oldest unread",
+              "Oldest record",
               (group) => (group.ageMs > 0 || group.agePartial ? atLeast(group.ageMs, duration, group.agePartial) : "–"),
               "number",
             ],
@@ -48,16 +50,19 @@ export function group(query) {
   return async () => {
     const detail = await ask("group", query);
     lag.add(detail.partial ? null : detail.lag);
+    const isShareGroup = detail.protocol === "share";
+    const behind = isShareGroup ? "Backlog" : "Lag";
     return html`${heading(query.get("group") || "(no name)", state(detail.state), html`<a href=${linkTo("groups")}>Groups</a>`)}
       ${detail.hasHiddenTopics ? html`<p class="notice warn">The group also reads topics that you may not describe. They are left out.</p>` : nothing}
       ${figures([
-        ["Lag", atLeast(detail.lag, count, detail.partial)],
+        [behind, atLeast(detail.lag, count, detail.partial)],
         ["Members", count(detail.memberCount)],
         ["Protocol", detail.protocol],
         ["Assignor", printable(detail.assignor) || "–"],
         ["Coordinator", `Broker ${detail.coordinator}`],
       ])}
-      ${plot("Lag in offsets", lag, count)} ${offsets(detail)} ${members(detail)}`;
+      ${problems(detail)} ${plot(`${behind} in offsets`, lag, count)} ${isShareGroup ? sharePartitions(detail) : offsets(detail)}
+      ${members(detail, isShareGroup)}`;
   };
 }
 
@@ -81,14 +86,7 @@ function offsets({ offsets }) {
       [
         ["Topic", (row) => topicLink(row.topic), "wraps"],
         ["Partition", (row) => row.partition, "number"],
-        [
-          "Committed",
-          ({ topic, partition, committed }) =>
-            committed === null
-              ? "–"
-              : html`<a href=${linkTo("records", { topic, partition, offset: committed })}>${count(committed)}</a>`,
-          "number",
-        ],
+        ["Committed", offsetLink, "number"],
         ["End", (row) => count(row.end), "number"],
         ["Lag", (row) => count(row.lag), "number"],
         ["Oldest unread", (row) => duration(row.ageMs), "number"],
@@ -100,8 +98,58 @@ function offsets({ offsets }) {
   );
 }
 
+/** Those of this page. The broker puts partitions with a problem first. @param {GroupDetail} detail */
+function problems({ offsets }) {
+  const heldUp = offsets.rows.filter(({ load }) => load?.problem);
+  return heldUp.length === 0
+    ? nothing
+    : section(
+        "Problems",
+        table(
+          heldUp,
+          [
+            ["Partition", ({ topic, partition }) => `${topic}-${partition}`, "wraps"],
+            ["State", () => badge("bad", "Held up")],
+            ["Problem", ({ load }) => printable(load?.problem ?? ""), "wraps"],
+          ],
+          "",
+        ),
+      );
+}
+
 /** @param {GroupDetail} detail */
-function members({ members, memberCount }) {
+function sharePartitions({ offsets }) {
+  return section(
+    "Partitions",
+    table(
+      offsets.rows,
+      [
+        ["Topic", (row) => topicLink(row.topic), "wraps"],
+        ["Partition", (row) => row.partition, "number"],
+        ["Start offset", offsetLink, "number"],
+        ["Backlog", (row) => count(row.lag), "number"],
+        ["Oldest unfinished", (row) => duration(row.ageMs), "number"],
+        ["In flight", ({ load }) => count(load?.inFlight), "number"],
+        ["Waiting", ({ load }) => count(load?.waiting), "number"],
+        ["Dead letters due", ({ load }) => count(load?.deadLettersPending), "number"],
+      ],
+      "There are no partitions to show.",
+    ),
+    pager(offsets),
+  );
+}
+
+/** @param {GroupDetail["offsets"]["rows"][number]} row */
+function offsetLink({ topic, partition, committed }) {
+  return committed === null
+    ? "–"
+    : html`<a href=${linkTo("records", { topic, partition, offset: committed })}>${count(committed)}</a>`;
+}
+
+/** @param {GroupDetail} detail @param {boolean} isShareGroup Its members have no instance id. */
+function members({ members, memberCount }, isShareGroup) {
+  /** @type {Column<GroupDetail["members"][number]>[]} */
+  const instanceId = isShareGroup ? [] : [["Instance id", (member) => printable(member.instanceId || "–"), "wraps"]];
   return section(
     "Members",
     table(
@@ -110,7 +158,7 @@ function members({ members, memberCount }) {
         ["Client id", (member) => printable(member.clientId), "wraps"],
         ["Host", (member) => member.host.replace(/^\//, "")],
         ["Member id", (member) => printable(member.id), "wraps"],
-        ["Instance id", (member) => printable(member.instanceId || "–"), "wraps"],
+        ...instanceId,
         ["Partitions", (member) => count(member.partitions), "number"],
       ],
       "The group has no members.",

@@ -1,7 +1,7 @@
 import { ask } from "../api.js";
 import { byteRate, count, duration, printable, several } from "../format.js";
 import { html } from "../lit/lit-html.js";
-import { badge, heading, pager, section, table, topicLink } from "../parts.js";
+import { atLeast, badge, heading, pager, section, table, topicLink } from "../parts.js";
 
 /** @import { Tone } from "../parts.js" */
 /** @import { LinkRow, CopyRow } from "../views.js" */
@@ -32,6 +32,7 @@ export function links(query) {
   return async () => {
     const { links, topics } = await ask("links", query);
     return html`${heading("Links")}
+      ${links.flatMap(({ name, problems }) => problems.map((problem) => html`<p class="notice bad">${name}: ${printable(problem)}</p>`))}
       ${section(
         "Sources",
         table(
@@ -42,9 +43,9 @@ export function links(query) {
             ["Source", ({ source }) => source, "wraps"],
             ["Topics", ({ pattern }) => printable(pattern), "wraps"],
             ["Throttle", ({ throttle }) => (throttle === 0 ? "None" : byteRate(throttle)), "number"],
-            ["Lag", ({ lag }) => count(lag), "number"],
-            ["Behind for", ({ lagMs }) => duration(lagMs), "number"],
-            ["Problem", ({ problems }) => printable(problems.join(" ")), "wraps"],
+            // A source that cannot be read may have more than was last seen.
+            ["Lag", ({ lag, problemCount }) => atLeast(lag, count, problemCount > 0), "number"],
+            ["Behind for", ({ lagMs, problemCount }) => atLeast(lagMs, duration, problemCount > 0), "number"],
           ],
           "This cluster copies from no other.",
         ),
@@ -58,8 +59,8 @@ export function links(query) {
             ["Link", ({ link }) => link, "wraps"],
             ["State", topicBadge],
             ["Partitions", ({ partitions }) => count(partitions), "number"],
-            ["Lag", ({ lag }) => count(lag), "number"],
-            ["Behind for", ({ lagMs }) => duration(lagMs), "number"],
+            ["Lag", ({ lag, problem }) => atLeast(lag, count, problem !== ""), "number"],
+            ["Behind for", ({ lagMs, problem }) => atLeast(lagMs, duration, problem !== ""), "number"],
             ["Problem", ({ problem }) => printable(problem), "wraps"],
           ],
           "No topic is copied.",

@@ -253,6 +253,7 @@ public final class BrokerServer {
                 offsets,
                 fetchService,
                 groups,
+                new io.millrace.core.share.ShareService(),
                 stats,
                 logDirUsage::integrity,
                 logDirUsage::nodeResources,
@@ -478,6 +479,7 @@ public final class BrokerServer {
                 logDirUsage,
                 coordinators,
                 remote.monitor()::status,
+                authorizedQueries()::localShareProblems,
                 environment.clock());
     }
 

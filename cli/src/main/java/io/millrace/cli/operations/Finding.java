@@ -23,6 +23,7 @@ record Finding(Kind kind, String problem, String remedy) {
         BACKUP_OVERDUE,
         LINK,
         LINK_LAG,
+        SHARE_PARTITION,
         HELD_BACK,
         SINGLE_REPLICA,
         REPAIRED_DAMAGE,

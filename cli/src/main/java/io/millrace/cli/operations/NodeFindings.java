@@ -2,11 +2,13 @@ package io.millrace.cli.operations;
 
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.operations.Finding.Kind;
+import io.millrace.common.Text;
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.BrokerShare;
 import io.millrace.v1.CoordinatorMemory;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
+import io.millrace.v1.SharePartitionProblem;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -94,6 +96,7 @@ final class NodeFindings {
         node.getCoordinatorsList().stream()
                 .filter(each -> percent(each.getUsedBytes(), each.getLimitBytes()) >= COORDINATOR_FULL_PERCENT)
                 .forEach(each -> findings.add(ofCoordinator(name, each)));
+        node.getShareProblemsList().forEach(each -> findings.add(ofSharePartition(name, each)));
         long limit = node.getMaxOpenFiles();
         if (node.hasMaxOpenFiles() && limit < LEAST_FILE_LIMIT) {
             findings.add(new Finding(
@@ -132,6 +135,16 @@ final class NodeFindings {
                                 ? "Delete unused groups with kafka-consumer-groups.sh --delete"
                                 : "Have producers reuse their ids, lower transactional.id.expiration.ms")
                         + ", or raise -Xmx in KAFKA_HEAP_OPTS.");
+    }
+
+    private static Finding ofSharePartition(String name, SharePartitionProblem held) {
+        return new Finding(
+                Kind.SHARE_PARTITION,
+                "Share group " + Text.quote(held.getGroupId()) + " is held up in " + held.getTopic() + "-"
+                        + held.getPartition() + ". " + CommandErrors.sentence(held.getProblem()),
+                name
+                        + " keeps trying. If the cause is the dead letter topic, create or repair it, or name another in the"
+                        + " group's errors.deadletterqueue.topic.name.");
     }
 
     private static Optional<Finding> ofDisk(String name, DiskSpace disk, int fullPercent) {

@@ -6,23 +6,29 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.health.PartitionSample;
+import io.millrace.core.health.ShareProblem;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.query.ShareLoadSums;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
 import io.millrace.core.security.TopicAction;
+import io.millrace.core.share.ShareCounts;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.RecordPage;
+import io.millrace.core.survey.proto.ShareLoad;
 import io.millrace.core.survey.proto.Span;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.core.survey.proto.Totals;
 import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.HashMap;
@@ -55,6 +61,9 @@ public final class AuthorizedQueries {
 
     /** The groups are filtered lazily, so that scrapes which wait together share one measurement and hold no copies */
     public record LocalLags(Stream<GroupLag> groups, int omitted) {}
+
+    /** Filtered lazily, like {@link LocalLags}. */
+    public record VisibleShareLoads(Stream<ShareLoadSums.Sum> sums, int omitted) {}
 
     public record BrowsedPage(Topic topic, RecordPage page) {}
 
@@ -159,6 +168,61 @@ public final class AuthorizedQueries {
                 .toDescribeGroup(groupId)
                 .then(() -> queries.group(groupId))
                 .thenApplyAsync(outcome -> outcome.map(group -> visibleGroup(permissions, group)), executor);
+    }
+
+    /** Leaves out the partitions of hidden topics, and all of a hidden group. */
+    public CompletableFuture<List<ShareLoad>> shareLoads(
+            Permissions permissions, String groupId, List<Place> partitions) {
+        return queries.shareLoads(
+                        groupId, permissions.seesGroup(groupId) ? visible(permissions, partitions) : List.of())
+                .thenApply(loads -> loads.stream()
+                        .map(load -> load.toBuilder()
+                                .setProblem(visibleProblem(permissions, load))
+                                .build())
+                        .toList());
+    }
+
+    /** Of the share-partitions that this broker leads, for its metrics. Needs DESCRIBE on the cluster. */
+    public CompletableFuture<Outcome<VisibleShareLoads>> localShareLoads(Permissions permissions) {
+        return permissions
+                .toDescribeCluster()
+                .then(queries::ownShareLoads)
+                .thenApply(outcome -> outcome.map(loads -> new VisibleShareLoads(
+                        loads.sums().stream().filter(sum -> permissions.seesTopic(sum.topic())), loads.omitted())));
+    }
+
+    /** Needs DESCRIBE on the cluster. */
+    public Outcome<ShareCounts> localShareCounts(Permissions permissions) {
+        return permissions.toDescribeCluster().map(allowed -> queries.ownShareCounts());
+    }
+
+    /** The first few of this broker's, among the groups and topics that the caller may describe. */
+    public CompletableFuture<List<ShareProblem>> localShareProblems(Permissions permissions) {
+        return queries.ownShareProblems()
+                .thenApply(loads -> loads.orElse(List.of()).stream()
+                        .filter(load -> permissions.seesGroup(load.getGroup())
+                                && permissions.seesTopic(load.getPlace().getTopic()))
+                        .limit(PartitionSample.MAX_LISTED)
+                        .map(load -> new ShareProblem(
+                                load.getGroup(),
+                                new TopicPartition(
+                                        load.getPlace().getTopic(),
+                                        load.getPlace().getPartition()),
+                                visibleProblem(permissions, load)))
+                        .toList());
+    }
+
+    /** A problem's text may name the dead letter topic, and tell whether it exists. */
+    private String visibleProblem(Permissions permissions, ShareLoad load) {
+        if (load.getProblem().isEmpty()) {
+            return "";
+        }
+        String topic = metadata.image()
+                .configs(ConfigResource.group(load.getGroup()))
+                .getOrDefault("errors.deadletterqueue.topic.name", "");
+        return topic.isEmpty() || permissions.seesTopic(topic)
+                ? load.getProblem()
+                : "The cause is shown to those who may describe the group's dead letter topic.";
     }
 
     private static VisibleLag visibleLag(Permissions permissions, GroupLag group) {

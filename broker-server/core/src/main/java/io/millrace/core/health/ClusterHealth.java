@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -47,6 +48,7 @@ public final class ClusterHealth {
     private final LogDirUsage logDirs;
     private final CoordinatorRegistry coordinators;
     private final Supplier<CompletableFuture<StoreStatus>> store;
+    private final Function<Permissions, CompletableFuture<List<ShareProblem>>> shareProblems;
     private final InstantSource clock;
 
     public ClusterHealth(
@@ -57,6 +59,7 @@ public final class ClusterHealth {
             LogDirUsage logDirs,
             CoordinatorRegistry coordinators,
             Supplier<CompletableFuture<StoreStatus>> store,
+            Function<Permissions, CompletableFuture<List<ShareProblem>>> shareProblems,
             InstantSource clock) {
         this.metadata = metadata;
         this.config = config;
@@ -65,6 +68,7 @@ public final class ClusterHealth {
         this.logDirs = logDirs;
         this.coordinators = coordinators;
         this.store = store;
+        this.shareProblems = shareProblems;
         this.clock = clock;
     }
 
@@ -133,14 +137,17 @@ public final class ClusterHealth {
     public CompletableFuture<Outcome<NodeHealth>> describeNode(
             Permissions permissions, ListenerAuthenticator listener) {
         Outcome<Done> allowed = listener.isNode(permissions.caller()) ? Done.OK : permissions.toDescribeCluster();
-        return allowed.then(() -> logDirs.nodeResources().thenCombine(store.get(), (resources, status) -> {
-            LogIntegrity integrity = logDirs.integrity();
-            var damaged = integrity.damagedReplicas().stream()
-                    .filter(name -> permissions.seesTopic(name.topic()))
-                    .limit(PartitionSample.MAX_LISTED)
-                    .toList();
-            return Outcome.ok(new NodeHealth(resources, scrubStatus(integrity), damaged, coordinatorUsage(), status));
-        }));
+        return allowed.then(() -> shareProblems
+                .apply(permissions)
+                .thenCompose(shares -> logDirs.nodeResources().thenCombine(store.get(), (resources, status) -> {
+                    LogIntegrity integrity = logDirs.integrity();
+                    var damaged = integrity.damagedReplicas().stream()
+                            .filter(name -> permissions.seesTopic(name.topic()))
+                            .limit(PartitionSample.MAX_LISTED)
+                            .toList();
+                    return Outcome.ok(new NodeHealth(
+                            resources, scrubStatus(integrity), damaged, coordinatorUsage(), status, shares));
+                })));
     }
 
     /** For the metrics. */

@@ -14,4 +14,5 @@ public record NodeHealth(
         ScrubStatus scrub,
         List<TopicPartition> damagedReplicas,
         List<CoordinatorUsage> coordinators,
-        StoreStatus store) {}
+        StoreStatus store,
+        List<ShareProblem> shareProblems) {}

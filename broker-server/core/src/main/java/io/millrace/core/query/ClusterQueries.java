@@ -13,6 +13,7 @@ import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.peer.PeerNetwork;
 import io.millrace.core.peer.PeerRequest;
 import io.millrace.core.peer.PeerRpc;
+import io.millrace.core.share.ShareCounts;
 import io.millrace.core.survey.proto.Answer;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.GroupDetail;
@@ -22,6 +23,8 @@ import io.millrace.core.survey.proto.Places;
 import io.millrace.core.survey.proto.Question;
 import io.millrace.core.survey.proto.RecordPage;
 import io.millrace.core.survey.proto.RecordTime;
+import io.millrace.core.survey.proto.ShareLoad;
+import io.millrace.core.survey.proto.SharePlaces;
 import io.millrace.core.survey.proto.Span;
 import io.millrace.core.survey.proto.Totals;
 import io.millrace.metadata.image.ClusterImage;
@@ -130,6 +133,33 @@ public final class ClusterQueries {
         int coordinator =
                 topic.partitions().get(InternalTopic.partitionFor(id, topic)).leader();
         return ask(coordinator, Question.newBuilder().setGroup(id)).thenApply(answer -> answer.map(Answer::getGroup));
+    }
+
+    /** What the leaders hold of a share group's partitions. The places must have no offset. */
+    public CompletableFuture<List<ShareLoad>> shareLoads(String groupId, Collection<Place> partitions) {
+        return askLeaders(
+                        partitions,
+                        (question, own) -> question.setShareLoads(
+                                SharePlaces.newBuilder().setGroup(groupId).addAllPlaces(own.getPlacesList())))
+                .thenApplyAsync(
+                        answers -> answers.stream()
+                                .flatMap(answer -> answer.getShareLoadsList().stream())
+                                .toList(),
+                        worker);
+    }
+
+    /** Of the share-partitions that this broker leads. */
+    public CompletableFuture<Outcome<ShareLoadSums>> ownShareLoads() {
+        return local.shares().sums();
+    }
+
+    /** The share-partitions that this broker leads, and that have a problem. */
+    public CompletableFuture<Outcome<List<ShareLoad>>> ownShareProblems() {
+        return local.shares().withProblems();
+    }
+
+    public ShareCounts ownShareCounts() {
+        return local.shares().counts();
     }
 
     /** By active broker. */

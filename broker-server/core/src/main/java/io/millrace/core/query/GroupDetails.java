@@ -9,6 +9,7 @@ import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.groups.share.ShareGroupDescription;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.Place;
@@ -33,7 +34,7 @@ final class GroupDetails {
                 .thenCombineAsync(
                         groups.fetch(id, MemberIdentity.NONE, null, false),
                         (group, offsets) -> group.flatMap(found -> offsets.map(committed -> describe(found, metadata)
-                                .addAllOffsets(places(committed.values()))
+                                .addAllOffsets(places(committed.values(), found, metadata.image()))
                                 .build())),
                         worker);
     }
@@ -48,6 +49,10 @@ final class GroupDetails {
                 MemberIdentity who = each.identity();
                 detail.addMembers(member(who.memberId(), who.instanceId(), each.client(), each.assigned(), image));
             }
+        } else if (group instanceof ShareGroupDescription share) {
+            detail.setProtocol(summary.type().name()).setAssignor(ShareGroupDescription.ASSIGNOR);
+            share.members()
+                    .forEach(each -> detail.addMembers(member(each.id(), null, each.client(), each.assigned(), image)));
         } else if (group instanceof ClassicGroupDescription classic) {
             detail.setProtocol("classic").setAssignor(classic.protocol());
             for (ClassicGroupDescription.Member each : classic.members()) {
@@ -81,14 +86,12 @@ final class GroupDetails {
         return member.build();
     }
 
-    private static List<Place> places(Collection<Outcome<CommittedOffset>> offsets) {
-        return offsets.stream()
-                .filter(each -> each.isOk() && each.value().offset() >= 0)
-                .map(each -> Place.newBuilder()
-                        .setTopic(each.value().topic())
-                        .setPartition(each.value().partition())
-                        .setOffset(each.value().offset())
-                        .build())
+    private static List<Place> places(
+            Collection<Outcome<CommittedOffset>> offsets, GroupDescription group, ClusterImage image) {
+        List<CommittedOffset> committed =
+                offsets.stream().filter(Outcome::isOk).map(Outcome::value).toList();
+        return GroupPosition.allOf(committed, group, image).stream()
+                .map(GroupPosition::toPlace)
                 .toList();
     }
 }

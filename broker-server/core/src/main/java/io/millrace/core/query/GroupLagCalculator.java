@@ -6,7 +6,6 @@ import com.google.common.collect.Lists;
 import io.millrace.common.Outcome;
 import io.millrace.core.groups.GroupProgress;
 import io.millrace.core.groups.common.GroupDescription;
-import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
@@ -35,7 +34,7 @@ final class GroupLagCalculator {
     private static final int MAX_PARTITIONS = 100_000;
 
     /** Names can be long, and each line of the metrics repeats them. */
-    private static final int MAX_NAME_CHARS = 2 << 20;
+    static final int MAX_NAME_CHARS = 2 << 20;
 
     private final ClusterQueries queries;
     private final MetadataCache metadata;
@@ -48,13 +47,13 @@ final class GroupLagCalculator {
     private record TopicPosition(UUID topicId, Place place) {}
 
     /** @param uncommitted the partitions that its members are assigned, and have no commit on */
-    private record MeasuredGroup(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
+    private record MeasuredGroup(GroupProgress progress, List<GroupPosition> offsets, List<Place> uncommitted) {
         String id() {
             return progress.summary().id();
         }
 
         Stream<Place> partitions() {
-            return Stream.concat(offsets.stream().map(offset -> placeOf(offset, 0)), uncommitted.stream());
+            return Stream.concat(offsets.stream().map(offset -> offset.at(0)), uncommitted.stream());
         }
     }
 
@@ -107,15 +106,12 @@ final class GroupLagCalculator {
     }
 
     private MeasuredGroup groupOf(GroupProgress progress) {
-        // A negative offset means none.
-        List<CommittedOffset> offsets = progress.offsets().stream()
-                .filter(offset -> offset.offset() >= 0)
-                .toList();
         GroupDescription description = progress.description();
+        List<GroupPosition> offsets = GroupPosition.allOf(progress.offsets(), description, metadata.image());
         var uncommitted =
                 new HashSet<>(description == null ? List.of() : GroupDetails.assignedIn(description, metadata));
         if (!uncommitted.isEmpty()) {
-            offsets.forEach(offset -> uncommitted.remove(placeOf(offset, 0)));
+            offsets.forEach(offset -> uncommitted.remove(offset.at(0)));
         }
         return new MeasuredGroup(progress, offsets, List.copyOf(uncommitted));
     }
@@ -149,10 +145,10 @@ final class GroupLagCalculator {
         var topics = new TreeMap<String, TopicLag.Builder>();
         Function<String, TopicLag.Builder> sumOf = topic ->
                 topics.computeIfAbsent(topic, name -> TopicLag.newBuilder().setTopic(name));
-        for (CommittedOffset offset : group.offsets()) {
-            TopicLag.Builder sum = sumOf.apply(offset.topic());
+        for (GroupPosition offset : group.offsets()) {
+            TopicLag.Builder sum = sumOf.apply(offset.name().topic());
             Span span = spans.get(offset.name());
-            add(sum, PartitionLag.of(offset.offset(), span));
+            add(sum, offset.lag(span));
             if (span != null && offset.offset() < span.getEnd()) {
                 Long timeMs = times.get(spotOf(offset, span));
                 sum.setAgeMs(Math.max(sum.getAgeMs(), timeMs == null || timeMs < 0 ? 0 : nowMs - timeMs))
@@ -165,6 +161,7 @@ final class GroupLagCalculator {
         }
         var lag = GroupLag.newBuilder()
                 .setId(group.id())
+                .setType(group.progress().summary().type().name())
                 .setState(group.progress().summary().state().label())
                 .setMembers(group.progress().members())
                 .setCoordinator(metadata.nodeId());
@@ -180,15 +177,7 @@ final class GroupLagCalculator {
         }
     }
 
-    private static TopicPosition spotOf(CommittedOffset offset, Span span) {
-        return new TopicPosition(offset.topicId(), placeOf(offset, Math.max(offset.offset(), span.getStart())));
-    }
-
-    private static Place placeOf(CommittedOffset committed, long offset) {
-        return Place.newBuilder()
-                .setTopic(committed.topic())
-                .setPartition(committed.partition())
-                .setOffset(offset)
-                .build();
+    private static TopicPosition spotOf(GroupPosition offset, Span span) {
+        return new TopicPosition(offset.topicId(), offset.at(Math.max(offset.offset(), span.getStart())));
     }
 }

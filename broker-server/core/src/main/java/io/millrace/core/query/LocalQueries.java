@@ -25,6 +25,7 @@ final class LocalQueries {
     private final Executor worker;
     private final LocalLogQueries logs;
     private final RecordPageReader pages;
+    private final LocalShareLoads shares;
     private final CachedMeasurement<GroupLags> ownGroups;
     private final CachedMeasurement<NodeResources> resources;
 
@@ -33,6 +34,7 @@ final class LocalQueries {
         this.worker = worker;
         logs = new LocalLogQueries(sources.metadata(), sources.offsets(), worker);
         pages = new RecordPageReader(sources.metadata(), sources.offsets(), sources.fetch(), worker);
+        shares = new LocalShareLoads(sources.shares(), sources.metadata(), worker);
         ownGroups = new CachedMeasurement<>(() -> sources.groups()
                 .progress()
                 .thenComposeAsync(groups -> groups.then(() -> lags.measure(groups.value())), worker));
@@ -41,6 +43,10 @@ final class LocalQueries {
 
     CompletableFuture<Outcome<GroupLags>> groups() {
         return ownGroups.get();
+    }
+
+    LocalShareLoads shares() {
+        return shares;
     }
 
     CompletableFuture<Outcome<Answer>> answer(Question question) {
@@ -53,6 +59,8 @@ final class LocalQueries {
             case GROUP ->
                 GroupDetails.of(question.getGroup(), sources.groups(), sources.metadata(), worker)
                         .thenApply(group -> group.map(answer::setGroup));
+            case SHARE_LOADS ->
+                shares.of(question.getShareLoads()).thenApply(loads -> loads.map(answer::addAllShareLoads));
             case TOTALS ->
                 resources
                         .get()

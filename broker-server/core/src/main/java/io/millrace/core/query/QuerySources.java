@@ -5,6 +5,7 @@ import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.health.StoreStatus;
 import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.share.ShareService;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.NodeResources;
 import io.millrace.replication.LogIntegrity;
@@ -17,6 +18,7 @@ public record QuerySources(
         OffsetLookup offsets,
         FetchService fetch,
         GroupCoordinator groups,
+        ShareService shares,
         BrokerStats stats,
         Supplier<LogIntegrity> integrity,
         Supplier<CompletableFuture<NodeResources>> resources,

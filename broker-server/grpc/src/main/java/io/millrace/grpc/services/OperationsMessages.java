@@ -163,6 +163,12 @@ final class OperationsMessages {
                         .setCoordinator(each.coordinator())
                         .setUsedBytes(each.usedBytes())
                         .setLimitBytes(each.limitBytes()));
+        health.shareProblems()
+                .forEach(each -> response.addShareProblemsBuilder()
+                        .setGroupId(each.groupId())
+                        .setTopic(each.partition().topic())
+                        .setPartition(each.partition().partition())
+                        .setProblem(each.problem()));
         if (health.store().isInUse()) {
             response.setStore(StoreService.descriptionOf(health.store()));
         }

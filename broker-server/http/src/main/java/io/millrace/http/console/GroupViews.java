@@ -2,28 +2,32 @@ package io.millrace.http.console;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.millrace.common.Outcome;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.authorized.AuthorizedQueries.GroupListing;
 import io.millrace.core.authorized.AuthorizedQueries.VisibleGroup;
 import io.millrace.core.authorized.AuthorizedQueries.VisibleLag;
+import io.millrace.core.groups.share.ShareGroups;
 import io.millrace.core.query.PartitionLag;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.Place;
+import io.millrace.core.survey.proto.ShareLoad;
 import io.millrace.core.survey.proto.Span;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.storage.TopicPartition;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Consumer groups and their lag, without the topics that the caller may not describe. */
+/** Groups and their lag, which for a share group is its backlog, without the topics that the caller may not describe. */
 final class GroupViews {
     private static final int ROWS_PER_PAGE = 50;
     private static final int MAX_MEMBERS = 500;
@@ -35,6 +39,7 @@ final class GroupViews {
      */
     record GroupRow(
             String id,
+            String type,
             String state,
             int members,
             int coordinator,
@@ -49,6 +54,12 @@ final class GroupViews {
 
     record MemberRow(String id, String instanceId, String clientId, String host, int partitions) {}
 
+    /**
+     * One partition of a group.
+     *
+     * @param committed for a share group, its start offset
+     * @param load null unless it is a share group, and the leader has answered
+     */
     record OffsetRow(
             String topic,
             int partition,
@@ -56,10 +67,15 @@ final class GroupViews {
             @Nullable Long end,
             @Nullable Long lag,
             @Nullable Long ageMs,
-            @Nullable String owner) {
+            @Nullable String owner,
+            @Nullable ShareLoad load) {
         OffsetRow aged(@Nullable Long timeMs) {
             Long age = timeMs == null || timeMs < 0 ? null : Math.max(0, System.currentTimeMillis() - timeMs);
-            return new OffsetRow(topic, partition, committed, end, lag, age, owner);
+            return new OffsetRow(topic, partition, committed, end, lag, age, owner, load);
+        }
+
+        boolean hasProblem() {
+            return load != null && !load.getProblem().isEmpty();
         }
 
         long knownLag() {
@@ -93,7 +109,7 @@ final class GroupViews {
     CompletableFuture<Outcome<Detail>> one(ViewRequest request) {
         String id = request.text("group");
         return queries.group(request.permissions(), id, request.thread())
-                .thenComposeAsync(group -> group.then(() -> measure(group.value(), request)), request.thread());
+                .thenComposeAsync(group -> group.then(() -> measure(id, group.value(), request)), request.thread());
     }
 
     private static Listing listing(GroupListing groups, ViewRequest request) {
@@ -111,6 +127,7 @@ final class GroupViews {
         boolean isPartial = visible.hasHiddenTopics() || topics.stream().anyMatch(TopicLag::getPartial);
         return new GroupRow(
                 group.getId(),
+                group.getType(),
                 group.getState(),
                 group.getMembers(),
                 group.getCoordinator(),
@@ -121,31 +138,36 @@ final class GroupViews {
                 isPartial || topics.stream().anyMatch(TopicLag::getAgePartial));
     }
 
-    private CompletableFuture<Outcome<Detail>> measure(VisibleGroup visible, ViewRequest request) {
+    private CompletableFuture<Outcome<Detail>> measure(String id, VisibleGroup visible, ViewRequest request) {
         GroupDetail group = visible.detail();
         var owners = new HashMap<TopicPartition, String>();
         group.getMembersList()
                 .forEach(member ->
                         member.getAssignedList().forEach(place -> owners.put(nameOf(place), member.getClientId())));
-        var committed = new HashMap<TopicPartition, Long>();
-        group.getOffsetsList().forEach(place -> committed.put(nameOf(place), place.getOffset()));
-        var partitions = new TreeSet<>(Sets.union(owners.keySet(), committed.keySet()));
+        Map<TopicPartition, Place> positions = Maps.uniqueIndex(group.getOffsetsList(), GroupViews::nameOf);
+        var partitions = new TreeSet<>(Sets.union(owners.keySet(), positions.keySet()));
+        List<Place> places = partitions.stream()
+                .map(name -> placeOf(name.topic(), name.partition(), 0))
+                .toList();
+        boolean isShareGroup = group.getProtocol().equals(ShareGroups.TYPE.name());
 
-        return queries.spans(
-                        request.permissions(),
-                        partitions.stream()
-                                .map(name -> placeOf(name.topic(), name.partition(), 0))
-                                .toList())
-                .thenComposeAsync(
-                        spans -> addAges(
-                                visible,
-                                partitions.stream()
-                                        .map(name -> row(name, committed.get(name), spans.get(name), owners.get(name)))
-                                        .sorted(Comparator.comparingLong(OffsetRow::knownLag)
-                                                .reversed())
-                                        .toList(),
-                                request),
-                        request.thread());
+        return queries.shareLoads(request.permissions(), id, isShareGroup ? places : List.of())
+                .thenApply(loads -> Maps.uniqueIndex(loads, load -> nameOf(load.getPlace())))
+                .thenCombineAsync(
+                        queries.spans(request.permissions(), places),
+                        (loads, spans) -> partitions.stream()
+                                .map(name -> row(
+                                        name,
+                                        positions.get(name),
+                                        spans.get(name),
+                                        isShareGroup ? null : owners.get(name),
+                                        loads.get(name)))
+                                .sorted(Comparator.comparing(OffsetRow::hasProblem)
+                                        .thenComparingLong(OffsetRow::knownLag)
+                                        .reversed())
+                                .toList(),
+                        request.thread())
+                .thenComposeAsync(rows -> addAges(visible, rows, request), request.thread());
     }
 
     private CompletableFuture<Outcome<Detail>> addAges(
@@ -185,10 +207,15 @@ final class GroupViews {
     }
 
     private static OffsetRow row(
-            TopicPartition name, @Nullable Long committed, @Nullable Span span, @Nullable String owner) {
+            TopicPartition name,
+            @Nullable Place position,
+            @Nullable Span span,
+            @Nullable String owner,
+            @Nullable ShareLoad load) {
+        Long committed = position == null ? null : position.getOffset();
         Long end = span == null ? null : span.getEnd();
         return new OffsetRow(
-                name.topic(), name.partition(), committed, end, PartitionLag.of(committed, span), null, owner);
+                name.topic(), name.partition(), committed, end, PartitionLag.of(position, span), null, owner, load);
     }
 
     private static TopicPartition nameOf(Place place) {

@@ -6,6 +6,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.authorized.AuthorizedQueries.LocalLags;
+import io.millrace.core.authorized.AuthorizedQueries.VisibleShareLoads;
 import io.millrace.core.authorized.AuthorizedStats;
 import io.millrace.core.authorized.AuthorizedStats.VisibleStats;
 import io.millrace.core.health.ClusterHealth;
@@ -19,10 +20,10 @@ import io.millrace.core.logdirs.LogDirStatus;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.AuthenticationCounts;
 import io.millrace.core.security.Permissions;
+import io.millrace.core.share.ShareCounts;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.LeadershipStats;
 import io.millrace.core.stats.ThrottleStats;
-import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.ClusterImage;
 import io.prometheus.metrics.model.snapshots.Labels;
@@ -84,7 +85,11 @@ public final class BrokerMetrics {
                 .thenCombine(
                         health.storeStatus(),
                         (others, store) -> others.andThen(scrape -> StoreMetrics.addTo(scrape, store, isImageCurrent)))
-                .thenCombine(links.local(), (others, own) -> others.andThen(scrape -> LinkMetrics.addTo(scrape, own)));
+                .thenCombine(links.local(), (others, own) -> others.andThen(scrape -> LinkMetrics.addTo(scrape, own)))
+                .thenCombine(
+                        queries.localShareLoads(permissions),
+                        (others, loads) -> others.andThen(
+                                scrape -> addShares(scrape, queries.localShareCounts(permissions), loads)));
     }
 
     private void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {
@@ -105,7 +110,16 @@ public final class BrokerMetrics {
             addPartitions(scrape, metadata.image());
         }
         if (lags.isOk()) {
-            addLags(scrape, lags.value());
+            LagMetrics.addTo(scrape, lags.value());
+        }
+    }
+
+    private static void addShares(ScrapeBuilder scrape, Outcome<ShareCounts> counts, Outcome<VisibleShareLoads> loads) {
+        if (counts.isOk()) {
+            ShareMetrics.addCounts(scrape, counts.value());
+        }
+        if (loads.isOk()) {
+            ShareMetrics.addLoads(scrape, loads.value());
         }
     }
 
@@ -194,35 +208,5 @@ public final class BrokerMetrics {
                 leadership.isrShrinks());
         scrape.counter("isr_expansions", "Times that a partition led here gained an in-sync replica.", (double)
                 leadership.isrExpansions());
-    }
-
-    private static void addLags(ScrapeBuilder scrape, LocalLags lags) {
-        var members = new HashMap<Labels, Integer>();
-        var records = new HashMap<Labels, Long>();
-        var seconds = new HashMap<Labels, Double>();
-        var partial = new HashMap<Labels, Integer>();
-        lags.groups().forEach(group -> {
-            members.put(Labels.of("group", group.getId()), group.getMembers());
-            for (TopicLag topic : group.getTopicsList()) {
-
-                Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
-                boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
-                // A lower bound of zero is left out, since it would look like a group that has caught up.
-                if (topic.getRecords() > 0 || !topic.getPartial()) {
-                    records.put(labels, topic.getRecords());
-                }
-                if (topic.getAgeMs() > 0 || !isAgePartial) {
-                    seconds.put(labels, topic.getAgeMs() / 1000.0);
-                }
-                if (isAgePartial) {
-                    partial.put(labels, 1);
-                }
-            }
-        });
-        scrape.gauges("consumer_group_members", "Members of a group that this broker coordinates.", members);
-        scrape.gauges("consumer_lag_records", "Offsets between a group's commits and the ends of a topic.", records);
-        scrape.gauges("consumer_lag_seconds", "The age of the oldest record that the group has yet to read.", seconds);
-        scrape.gauges("consumer_lag_partial", "1 where a part of the lag is not known, and else absent.", partial);
-        scrape.gauge("consumer_groups_omitted", "Groups that are too many to be measured.", lags.omitted());
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.system.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.link.ClosedSource;
@@ -55,6 +56,8 @@ class AlertsWithPromtool {
                             "a\"b\\c\nd", Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)))
                     .all()
                     .get();
+            HeldUpQueue.createTopic(clients, "jobs", 1);
+            HeldUpQueue.work(clients, "workers", "jobs").close();
             ClosedSource.linkTo(cluster);
             var pages = new NodeHttpClient(cluster.address(1));
             await().untilAsserted(() -> assertThat(pages.get("/metrics").body()).contains(inRules("millrace_\\w+")));

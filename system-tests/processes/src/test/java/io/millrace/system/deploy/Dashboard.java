@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.kafka.RawKafkaConnection;
@@ -51,7 +52,7 @@ final class Dashboard {
     }
 
     /**
-     * The series of a broker that has a follower, a client, an error, a lagging group, a store and a link, with the labels that Prometheus
+     * The series of a broker that has a follower, a client, an error, a lagging group, a queue, a store and a link, with the labels that Prometheus
      * adds.
      */
     static Map<String, Double> scrapeWorkingCluster(Path directory) throws Exception {
@@ -73,10 +74,16 @@ final class Dashboard {
             try (var wire = new RawKafkaConnection(cluster.address(1))) {
                 wire.call(new HeartbeatRequestData().setGroupId("unknown"), 4, HeartbeatResponseData.class);
             }
+            HeldUpQueue.createTopic(clients, "jobs", 1);
+            for (String group : List.of("c", "d")) {
+                HeldUpQueue.work(clients, group, "jobs").close();
+            }
             ClosedSource.linkTo(cluster);
             var pages = new NodeHttpClient(cluster.address(1));
             await().until(() -> pages.get("/metrics").body().contains("millrace_consumer_lag_seconds{"));
             await().until(() -> pages.get("/metrics").body().contains("millrace_link_lag_seconds{"));
+            await().until(() -> pages.get("/metrics").body().contains("millrace_share_backlog_seconds{"));
+            await().until(() -> pages.get("/metrics").body().contains("millrace_share_waiting_records{"));
             var series = new TreeMap<String, Double>();
             String added = "{job=\"millrace\",instance=\"one\"";
             pages.metrics()

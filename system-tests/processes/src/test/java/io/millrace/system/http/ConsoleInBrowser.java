@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.cluster.StockGroupMember;
@@ -185,8 +186,31 @@ class ConsoleInBrowser {
             browser.awaitText("This cluster copies from no other.");
 
             String source = ClosedSource.linkTo(cluster);
-            browser.awaitText(ClosedSource.LINK, "1 problem", source, "cannot be reached", "No topic is copied.");
-            browser.screenshot("links");
+            browser.awaitText(ClosedSource.LINK, "1 problem", source, "cannot be reached", "None Unknown Unknown", "No topic is copied.");
+            browser.screenshot("links"); assertTablesFit();
+            assertThat(browser.consoleErrors()).isEmpty();
+        }
+    }
+
+    @Test
+    @SuppressWarnings("try") // The worker only has to hold its record.
+    void itShowsAShareGroupAndWhatHoldsItUp() throws Exception {
+        try (var cluster = TestCluster.of(1, Map.of("offsets.topic.num.partitions", "1"))
+                        .start();
+                var clients = new StockClients(cluster.bootstrapServers())) {
+            HeldUpQueue.createTopic(clients, "jobs", 1);
+            try (var worker = HeldUpQueue.work(clients, "workers", "jobs")) {
+                browser.open("http://" + cluster.address(1) + "/#/groups");
+                browser.awaitText("workers share Stable jobs 1 3 4 h");
+                browser.screenshot("share-groups"); assertTablesFit();
+                browser.follow("workers");
+                browser.awaitText(
+                        "Backlog 3", "jobs 0 1 3 4 h 1 1 1", "jobs-0 Held up", HeldUpQueue.DEAD_LETTERS, "worker 127.0.0.1");
+                browser.screenshot("share-group"); assertTablesFit();
+            }
+            HeldUpQueue.createDeadLetterTopic(clients);
+            browser.awaitText("Backlog 2", "The group has no members.");
+            browser.eventually(() -> assertThat(browser.text()).doesNotContain("Held up"));
             assertThat(browser.consoleErrors()).isEmpty();
         }
     }
@@ -203,7 +227,7 @@ class ConsoleInBrowser {
             clients.write("t", 0, Collections.nCopies(100, "unwatched"));
             try (var member =
                     new StockGroupMember(clients.with(Map.of("group.id", "idle", "enable.auto.commit", false)), "t")) {
-                browser.awaitText("idle Stable t 1 Unknown Unknown");
+                browser.awaitText("idle classic Stable t 1 Unknown Unknown");
                 browser.follow("idle");
                 browser.awaitText("Lag Unknown");
                 browser.screenshot("no-commit");
@@ -303,7 +327,7 @@ class ConsoleInBrowser {
                 .all()
                 .get();
         browser.follow("Groups");
-        browser.awaitText("billing Stable orders 1", SCRIPT + " Empty orders 0");
+        browser.awaitText("billing classic Stable orders 1", SCRIPT + " classic Empty orders 0");
         assertNoMarkup();
         browser.screenshot("groups");
         browser.follow("billing");
@@ -376,7 +400,10 @@ class ConsoleInBrowser {
         browser.screenshot("without-quorum");
     }
 
-    private void assertNoMarkup() {
+    private void assertTablesFit() {
+assertThat((List<?>) browser.run("return [...document.querySelectorAll('.scrolls')].map(each => each.scrollWidth - each.clientWidth)")).isNotEmpty().allMatch(Long.valueOf(0)::equals); }
+
+private void assertNoMarkup() {
         assertThat(browser.run("return document.querySelectorAll('main script, main img').length"))
                 .isEqualTo(0L);
     }

@@ -8,7 +8,11 @@ import static org.awaitility.Awaitility.await;
 import io.grpc.Channel;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
+import io.millrace.system.cluster.HeldUpQueue;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.v1.AclEntry;
 import io.millrace.v1.DescribeLoadRequest;
+import io.millrace.v1.DescribeNodeRequest;
 import io.millrace.v1.NewRecord;
 import io.millrace.v1.OperationsServiceGrpc;
 import io.millrace.v1.ProduceRequest;
@@ -78,6 +82,44 @@ class ConsolePermissionsTest {
         assertThat(get("alice", "/metrics"))
                 .contains("topic=\"" + open, "api=\"DescribeLoad\",error=\"SASL_AUTHENTICATION_FAILED\"")
                 .doesNotContain(hidden);
+    }
+
+    @Test
+    void aShareGroupsHiddenTopicAndDeadLetterTopicAreNamedNowhere() throws Exception {
+        String topic = SecuredCluster.newName();
+        String page = "/console/group?group=workers";
+        try (var clients = new StockClients(
+                CLUSTER.nodes.bootstrapServers(),
+                SecuredCluster.login("PLAIN", "admin", SecuredCluster.password("admin")))) {
+            HeldUpQueue.createTopic(clients, topic, 1);
+            HeldUpQueue.work(clients, "workers", topic).close();
+        }
+        await().untilAsserted(() -> {
+            assertThat(get("admin", page)).contains(topic, HeldUpQueue.DEAD_LETTERS);
+            assertThat(node("admin")).contains(topic, HeldUpQueue.DEAD_LETTERS);
+            assertThat(get("admin", "/metrics"))
+                    .contains("share_backlog_records{group=\"workers", "share_waiting_records{group=\"workers");
+        });
+
+        AclEntry onCluster = allow("alice", "DESCRIBE", "CLUSTER", "");
+        AclEntry onGroup = allow("alice", "DESCRIBE", "GROUP", "workers");
+        AclEntry onTopic = allow("alice", "DESCRIBE", "TOPIC", topic);
+        CLUSTER.setAcls(onCluster, onGroup);
+        assertThat(get("alice", page) + get("alice", "/metrics") + node("alice"))
+                .doesNotContain('"' + topic + '"', HeldUpQueue.DEAD_LETTERS);
+        CLUSTER.setAcls(onCluster, onTopic);
+        assertThat(node("alice")).doesNotContain("workers");
+        CLUSTER.setAcls(onCluster, onGroup, onTopic);
+        assertThat(List.of(get("alice", page), node("alice")))
+                .allSatisfy(text -> assertThat(text)
+                        .contains(topic, "The cause is shown to")
+                        .doesNotContain(HeldUpQueue.DEAD_LETTERS));
+    }
+
+    private static String node(String user) {
+        return OperationsServiceGrpc.newBlockingStub(CLUSTER.channel(user))
+                .describeNode(DescribeNodeRequest.getDefaultInstance())
+                .toString();
     }
 
     private static String load(Channel channel) {

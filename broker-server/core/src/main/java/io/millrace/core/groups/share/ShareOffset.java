@@ -12,6 +12,10 @@ import io.millrace.metadata.image.PartitionId;
 public record ShareOffset(PartitionId partition, long startOffset, long finishedCount, int leaderEpoch) {
     /** The unfinished offsets (KIP-1226). Those that retention has deleted do not count. */
     public long lag(long logStartOffset, long highWatermark) {
+        return lag(startOffset, finishedCount, logStartOffset, highWatermark);
+    }
+
+    public static long lag(long startOffset, long finishedCount, long logStartOffset, long highWatermark) {
         return Math.max(0, Math.min(highWatermark - startOffset - finishedCount, highWatermark - logStartOffset));
     }
 }

@@ -1,0 +1,112 @@
+package io.millrace.system.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.system.cluster.HeldUpQueue;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.cluster.StockQueueWorker;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
+import org.apache.kafka.clients.admin.SharePartitionOffsetInfo;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.GroupType;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Share groups on records that are in the store alone, and in a backup. */
+@Tag("slow")
+class StoredQueueTest extends StoreFixture {
+    private static final String GROUP = "workers";
+
+    @Test
+    void recordsInTheStoreAreDeliveredRedeliveredAndCopiedToDeadLetters() throws Exception {
+        startTiered(1, Map.of("offsets.topic.num.partitions", "1"));
+        awaitTiering();
+        HeldUpQueue.createDeadLetterTopic(clients);
+        StockQueueWorker.configure(
+                clients, GROUP, Map.of("errors.deadletterqueue.topic.name", HeldUpQueue.DEAD_LETTERS));
+
+        try (var worker = new StockQueueWorker(clients, GROUP, "t")) {
+            var taken = worker.take(
+                    VALUES.size() + 1,
+                    record -> record.offset() == 150
+                            ? AcknowledgeType.REJECT
+                            : record.offset() == 20 && countOf(record) == 1
+                                    ? AcknowledgeType.RELEASE
+                                    : AcknowledgeType.ACCEPT);
+
+            assertThat(taken).allMatch(record -> record.value().equals(VALUES.get((int) record.offset())));
+            assertThat(taken.stream().filter(record -> countOf(record) == 1).map(ConsumerRecord::offset))
+                    .containsExactlyInAnyOrderElementsOf(
+                            LongStream.range(0, VALUES.size()).boxed().toList());
+            assertThat(taken.stream().filter(record -> countOf(record) > 1).map(ConsumerRecord::offset))
+                    .containsExactly(20L);
+        }
+        awaitProgress(VALUES.size(), 0);
+        assertThat(clients.read(HeldUpQueue.DEAD_LETTERS, 0)).containsExactly(VALUES.get(150));
+        assertThat(metric("millrace_remote_fetched_bytes_total")).isGreaterThan(300 * 10_000);
+    }
+
+    @Test
+    @SuppressWarnings("try") // The worker only has to hold its record.
+    void afterARestoreWhatWasAcceptedBeforeTheCutStaysDoneAndTheRestComesAgain() throws Exception {
+        start(1, Map.of("backup.enable", "true", "offsets.topic.num.partitions", "2"));
+        // The state gets a leader epoch that the restored partition has not reached.
+        HeldUpQueue.createTopic(clients, "t", 1);
+        cluster.stop(1);
+        cluster.start();
+        try (var worker = HeldUpQueue.work(clients, GROUP, "t")) {
+            awaitProgress(1, 3);
+            clients.write("t", 0, List.of("job-5"));
+            millrace("backup now", cluster).exits(0);
+            HeldUpQueue.createDeadLetterTopic(clients);
+            clients.write("t", 0, List.of("after the cut"));
+            awaitProgress(2, 4);
+        }
+        stop();
+        start(
+                2,
+                Map.of(
+                        "remote.storage.url",
+                        "file://" + directory.resolve("own"),
+                        "offsets.topic.num.partitions",
+                        "3"));
+        millrace("restore --from " + url(), cluster).exits(0);
+
+        awaitProgress(1, 4);
+        assertThat(clients.admin.listGroups().all().get())
+                .singleElement()
+                .satisfies(group -> assertThat(group.type()).contains(GroupType.SHARE));
+        HeldUpQueue.createDeadLetterTopic(clients);
+        clients.write("t", 0, List.of("new"));
+        try (var worker = new StockQueueWorker(clients, GROUP, "t")) {
+            assertThat(worker.take(3, record -> AcknowledgeType.ACCEPT))
+                    .map(ConsumerRecord::value)
+                    .containsExactlyInAnyOrder("job-3", "job-5", "new");
+        }
+        // Offset 2 still waits for its back-off. The dead letter shows that the group's configs have come too.
+        awaitProgress(2, 1);
+        assertThat(clients.read(HeldUpQueue.DEAD_LETTERS, 0)).containsExactly("job-1");
+    }
+
+    private static int countOf(ConsumerRecord<?, ?> record) {
+        return record.deliveryCount().orElseThrow();
+    }
+
+    private void awaitProgress(long startOffset, long backlog) {
+        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
+            SharePartitionOffsetInfo found = clients.admin
+                    .listShareGroupOffsets(Map.of(GROUP, new ListShareGroupOffsetsSpec()))
+                    .partitionsToOffsetInfo(GROUP)
+                    .get()
+                    .get(PARTITION);
+            assertThat(found).isNotNull();
+            assertThat(found.startOffset()).isEqualTo(startOffset);
+            assertThat(found.lag()).contains(backlog);
+        });
+    }
+}
