@@ -253,7 +253,7 @@ public final class BrokerServer {
                 offsets,
                 fetchService,
                 groups,
-                new io.millrace.core.share.ShareService(),
+                shares().service(),
                 stats,
                 logDirUsage::integrity,
                 logDirUsage::nodeResources,

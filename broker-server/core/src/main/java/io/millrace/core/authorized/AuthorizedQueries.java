@@ -16,6 +16,7 @@ import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
 import io.millrace.core.security.TopicAction;
+import io.millrace.core.settings.ShareConfig;
 import io.millrace.core.share.ShareCounts;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.GroupDetail;
@@ -217,9 +218,7 @@ public final class AuthorizedQueries {
         if (load.getProblem().isEmpty()) {
             return "";
         }
-        String topic = metadata.image()
-                .configs(ConfigResource.group(load.getGroup()))
-                .getOrDefault("errors.deadletterqueue.topic.name", "");
+        String topic = ShareConfig.deadLetterTopicIn(metadata.image().configs(ConfigResource.group(load.getGroup())));
         return topic.isEmpty() || permissions.seesTopic(topic)
                 ? load.getProblem()
                 : "The cause is shown to those who may describe the group's dead letter topic.";

@@ -80,6 +80,24 @@ final class CutReader {
         return trim(objects.readBlocks(id, segment, blocks, ByteBuffer.allocate(bytes)), offset, segment);
     }
 
+    /** The first offset of a later leader epoch, or the limit if that is lower. Blocks. */
+    long endOfEpoch(int epoch, long limit) throws IOException {
+        long offset = cut.segments().stream()
+                .filter(segment -> segment.lastEpoch() > epoch)
+                .mapToLong(RemoteSegment::baseOffset)
+                .findFirst()
+                .orElse(limit);
+        while (offset < limit) {
+            for (RecordBatch batch : RecordBatches.in(read(offset))) {
+                if (batch.leaderEpoch() > epoch) {
+                    return Math.min(limit, batch.baseOffset());
+                }
+                offset = batch.nextOffset();
+            }
+        }
+        return limit;
+    }
+
     private ByteBuffer trim(ByteBuffer batches, long offset, RemoteSegment segment) throws StoreException {
         int start = 0;
         int size = 0;

@@ -8,12 +8,15 @@ import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.backup.proto.RestoredOffsets;
 import io.millrace.core.backup.proto.RestoredOffsetsResult;
+import io.millrace.core.backup.proto.RestoredShareProgress;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.groups.ShareGroupCoordinator;
 import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.core.groups.offsets.OffsetReplay;
+import io.millrace.core.groups.share.ShareProgressReplay;
 import io.millrace.core.peer.BackgroundWork;
 import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.routing.RequestRouter;
@@ -29,13 +32,15 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * Commits the groups' offsets of a cut. The two clusters may spread groups over different numbers of partitions, so the
+ * Commits the groups' offsets of a cut, and has share groups' progress restored. The two clusters may spread groups over different numbers of partitions, so the
  * cut's {@code __consumer_offsets} is read and not copied.
  */
 final class OffsetRestorer {
@@ -47,36 +52,58 @@ final class OffsetRestorer {
     private final BackupContext context;
     private final GroupCoordinator groups;
     private final RequestRouter router;
+    private final ShareProgressRestorer shares;
+
+    /** What one partition of the cut gives. */
+    private record Requests(List<RestoredOffsets> commits, List<RestoredShareProgress> shares) {}
 
     OffsetRestorer(BackupContext context, GroupCoordinator groups) {
         this.context = context;
         this.groups = groups;
         this.router = new RequestRouter(context.metadata(), context.peers());
+        this.shares = new ShareProgressRestorer(context, new ShareGroupCoordinator(groups), router);
         router.register(COMMIT, this::commitHere);
     }
 
-    /** Holds the offsets of one partition at a time. */
-    CompletableFuture<Outcome<Done>> restore(RestoreState restore, RestoreSource source, Set<String> topics) {
+    /**
+     * Holds the offsets of one partition at a time.
+     *
+     * @param topics the restored topics, with the ids that they have here
+     */
+    CompletableFuture<Outcome<Done>> restore(RestoreState restore, RestoreSource source, Map<String, UUID> topics) {
         Topic offsetsTopic = source.image().topic(InternalTopic.GROUPS);
         return context.inTurn(
                 IntStream.range(0, offsetsTopic == null ? 0 : offsetsTopic.partitionCount())
                         .iterator(),
                 partition -> context.then(
                         context.onStore(() -> read(restore, source, topics, partition)),
-                        commits -> context.inTurn(
-                                Lists.partition(commits, COMMITS_AT_ONCE).iterator(),
-                                some -> BackgroundWork.all(
-                                                some.stream().map(this::send).toList())
-                                        .thenApply(outcome -> outcome.and(Done.OK)))));
+                        requests -> context.then(
+                                sendAll(requests.commits(), this::send),
+                                done -> sendAll(requests.shares(), shares::send))));
     }
 
-    private static List<RestoredOffsets> read(
-            RestoreState restore, RestoreSource source, Set<String> topics, int partition) throws IOException {
+    static Predicate<ClusterImage> isRunning(long restoreId) {
+        return image ->
+                image.remote().restore().isRunning() && image.remote().restore().id() == restoreId;
+    }
+
+    private <T> CompletableFuture<Outcome<Done>> sendAll(
+            List<T> requests, Function<T, CompletableFuture<Outcome<RestoredOffsetsResult>>> send) {
+        return context.inTurn(
+                Lists.partition(requests, COMMITS_AT_ONCE).iterator(),
+                some -> BackgroundWork.all(some.stream().map(send).toList())
+                        .thenApply(outcome -> outcome.and(Done.OK)));
+    }
+
+    private static Requests read(RestoreState restore, RestoreSource source, Map<String, UUID> topics, int partition)
+            throws IOException {
         CutReader reader = requireNonNull(source.readerOf(InternalTopic.GROUPS, partition));
         var replay = new OffsetReplay(source.image());
+        var shareReplay = new ShareProgressReplay();
         for (long offset = 0; offset < reader.cut().endOffset(); ) {
             for (RecordBatch batch : RecordBatches.in(reader.read(offset))) {
                 replay.add(batch);
+                shareReplay.add(batch);
                 offset = batch.nextOffset();
             }
         }
@@ -85,7 +112,7 @@ final class OffsetRestorer {
             var entries = new ArrayList<RestoredOffsets.Entry>();
             for (CommittedOffset offset : offsets) {
                 PartitionCut data = source.partitions().get(new PartitionId(offset.topicId(), offset.partition()));
-                if (data != null && topics.contains(offset.topic())) {
+                if (data != null && topics.containsKey(offset.topic())) {
                     entries.add(RestoredOffsets.Entry.newBuilder()
                             .setTopic(offset.topic())
                             .setPartition(offset.partition())
@@ -102,7 +129,7 @@ final class OffsetRestorer {
                             .addAllEntries(some)
                             .build()));
         });
-        return commits;
+        return new Requests(commits, ShareProgressRestorer.requestsFor(restore, source, topics, shareReplay));
     }
 
     private CompletableFuture<Outcome<RestoredOffsetsResult>> send(RestoredOffsets commit) {
@@ -117,9 +144,8 @@ final class OffsetRestorer {
                 .forEach(entry -> offsets.put(
                         new TopicPartition(entry.getTopic(), entry.getPartition()),
                         new OffsetCommit(entry.getOffset(), -1, entry.getMetadata())));
-        Predicate<ClusterImage> isRunning = image ->
-                image.remote().restore().isRunning() && image.remote().restore().id() == commit.getRestoreId();
-        return groups.restore(commit.getGroupId(), offsets, isRunning)
+
+        return groups.restore(commit.getGroupId(), offsets, isRunning(commit.getRestoreId()))
                 .thenApply(outcome -> outcome.flatMap(refused -> refused.entrySet().stream()
                         .findFirst()
                         .map(first -> Outcome.<RestoredOffsetsResult>refused(

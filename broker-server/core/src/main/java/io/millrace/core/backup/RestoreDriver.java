@@ -13,7 +13,8 @@ import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.EndRestore;
 import io.millrace.runtime.DeadlineTimer;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -91,9 +92,9 @@ public final class RestoreDriver {
     }
 
     private CompletableFuture<Outcome<Done>> complete(RestoreState restore, RestoreSource source, List<Topic> topics) {
-        Set<String> names = topics.stream().map(Topic::name).collect(Collectors.toSet());
+        Map<String, UUID> ids = topics.stream().collect(Collectors.toMap(Topic::name, Topic::id));
         CompletableFuture<Outcome<Done>> restored = context.then(
-                offsets.restore(restore, source, names),
+                offsets.restore(restore, source, ids),
                 done -> restore.chosenTopics().isEmpty() ? settings.restore(source.image()) : completedFuture(Done.OK));
         var end = EndRestore.newBuilder().setId(restore.id()).setCompletes(true);
         return context.then(
@@ -101,7 +102,7 @@ public final class RestoreDriver {
                         done -> context.controller().execute(Call.newBuilder().setEndRestore(end), 0))
                 .thenApply(outcome -> {
                     if (outcome.isOk()) {
-                        LOG.info("Restored {} topic(s) from {}", names.size(), Text.printable(restore.url()));
+                        LOG.info("Restored {} topic(s) from {}", ids.size(), Text.printable(restore.url()));
                     }
                     return outcome;
                 });

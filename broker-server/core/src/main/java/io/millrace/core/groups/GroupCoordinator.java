@@ -163,11 +163,16 @@ public final class GroupCoordinator implements Coordinator {
      */
     public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> restore(
             String groupId, Map<TopicPartition, OffsetCommit> offsets, Predicate<ClusterImage> isWanted) {
+        return callInRestore(groupId, isWanted, state -> state.offsets().restore(groupId, offsets));
+    }
+
+    <T> CompletableFuture<Outcome<T>> callInRestore(
+            String groupId, Predicate<ClusterImage> isWanted, Function<GroupCoordinatorState, Outcome<T>> operation) {
         return callSync(
                 groupId,
                 Done.OK,
                 state -> isWanted.test(state.log().image())
-                        ? state.offsets().restore(groupId, offsets)
+                        ? operation.apply(state)
                         : Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "No such restore is under way."));
     }
 

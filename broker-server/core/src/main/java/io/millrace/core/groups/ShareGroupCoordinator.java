@@ -10,6 +10,7 @@ import io.millrace.core.groups.share.ShareOffset;
 import io.millrace.core.groups.share.ShareProgress;
 import io.millrace.core.proto.LoadedShareState;
 import io.millrace.core.proto.StoredSharePartition;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,8 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The requests of share groups to the {@link GroupCoordinator}. It checks no permission. May be called on any thread. */
 public final class ShareGroupCoordinator {
@@ -76,6 +79,19 @@ public final class ShareGroupCoordinator {
 
     public CompletableFuture<Outcome<Done>> setRedrivePosition(String groupId, PartitionId partition, long offset) {
         return withProgress(groupId, progress -> progress.setRedrivePosition(partition, offset));
+    }
+
+    /** Stores what a cut has of one partition, and creates the group if need be. See {@link GroupCoordinator#restore}. */
+    public CompletableFuture<Outcome<Done>> restore(
+            String groupId,
+            PartitionId partition,
+            @Nullable StoredSharePartition snapshot,
+            @Nullable Long redrivePosition,
+            Predicate<ClusterImage> isWanted) {
+        return groups.callInRestore(
+                groupId,
+                isWanted,
+                state -> ShareGroups.restore(state.groups(), groupId, partition, snapshot, redrivePosition));
     }
 
     private <T> CompletableFuture<Outcome<T>> withProgress(

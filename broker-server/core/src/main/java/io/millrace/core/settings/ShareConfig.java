@@ -124,6 +124,11 @@ public record ShareConfig(
                 KEY_ORDERING.valueFor(node, overrides));
     }
 
+    /** Empty if the group's overrides name none. */
+    public static String deadLetterTopicIn(Map<String, String> overrides) {
+        return overrides.getOrDefault(DEAD_LETTER_TOPIC.key(), "").strip();
+    }
+
     /** Refuses a group's valid configs if a node at the cluster's feature level might not know them. */
     public static Outcome<Done> checkLevel(Map<String, String> configs, FinalizedFeatures features) {
         return SETTINGS.stream().anyMatch(setting -> configs.containsKey(setting.key()))

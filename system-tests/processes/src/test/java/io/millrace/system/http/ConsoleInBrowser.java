@@ -186,8 +186,15 @@ class ConsoleInBrowser {
             browser.awaitText("This cluster copies from no other.");
 
             String source = ClosedSource.linkTo(cluster);
-            browser.awaitText(ClosedSource.LINK, "1 problem", source, "cannot be reached", "None Unknown Unknown", "No topic is copied.");
-            browser.screenshot("links"); assertTablesFit();
+            browser.awaitText(
+                    ClosedSource.LINK,
+                    "1 problem",
+                    source,
+                    "cannot be reached",
+                    "None Unknown Unknown",
+                    "No topic is copied.");
+            browser.screenshot("links");
+            assertTablesFit();
             assertThat(browser.consoleErrors()).isEmpty();
         }
     }
@@ -202,11 +209,17 @@ class ConsoleInBrowser {
             try (var worker = HeldUpQueue.work(clients, "workers", "jobs")) {
                 browser.open("http://" + cluster.address(1) + "/#/groups");
                 browser.awaitText("workers share Stable jobs 1 3 4 h");
-                browser.screenshot("share-groups"); assertTablesFit();
+                browser.screenshot("share-groups");
+                assertTablesFit();
                 browser.follow("workers");
                 browser.awaitText(
-                        "Backlog 3", "jobs 0 1 3 4 h 1 1 1", "jobs-0 Held up", HeldUpQueue.DEAD_LETTERS, "worker 127.0.0.1");
-                browser.screenshot("share-group"); assertTablesFit();
+                        "Backlog 3",
+                        "jobs 0 1 3 4 h 1 1 1",
+                        "jobs-0 Held up",
+                        HeldUpQueue.DEAD_LETTERS,
+                        "worker 127.0.0.1");
+                browser.screenshot("share-group");
+                assertTablesFit();
             }
             HeldUpQueue.createDeadLetterTopic(clients);
             browser.awaitText("Backlog 2", "The group has no members.");
@@ -401,9 +414,15 @@ class ConsoleInBrowser {
     }
 
     private void assertTablesFit() {
-assertThat((List<?>) browser.run("return [...document.querySelectorAll('.scrolls')].map(each => each.scrollWidth - each.clientWidth)")).isNotEmpty().allMatch(Long.valueOf(0)::equals); }
+        assertThat(
+                        (List<?>)
+                                browser.run(
+                                        "return [...document.querySelectorAll('.scrolls')].map(each => each.scrollWidth - each.clientWidth)"))
+                .isNotEmpty()
+                .allMatch(Long.valueOf(0)::equals);
+    }
 
-private void assertNoMarkup() {
+    private void assertNoMarkup() {
         assertThat(browser.run("return document.querySelectorAll('main script, main img').length"))
                 .isEqualTo(0L);
     }

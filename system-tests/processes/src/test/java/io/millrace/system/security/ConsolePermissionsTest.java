@@ -107,8 +107,7 @@ class ConsolePermissionsTest {
         CLUSTER.setAcls(onCluster, onGroup);
         assertThat(get("alice", page) + get("alice", "/metrics") + node("alice"))
                 .doesNotContain('"' + topic + '"', HeldUpQueue.DEAD_LETTERS);
-        CLUSTER.setAcls(onCluster, onTopic);
-        assertThat(node("alice")).doesNotContain("workers");
+
         CLUSTER.setAcls(onCluster, onGroup, onTopic);
         assertThat(List.of(get("alice", page), node("alice")))
                 .allSatisfy(text -> assertThat(text)

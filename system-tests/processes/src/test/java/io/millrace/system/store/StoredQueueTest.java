@@ -3,6 +3,10 @@ package io.millrace.system.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.common.Outcome;
+import io.millrace.core.groups.ShareGroupCoordinator;
+import io.millrace.core.proto.StoredSharePartition;
+import io.millrace.metadata.image.PartitionId;
 import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.cluster.StockQueueWorker;
@@ -46,7 +50,7 @@ class StoredQueueTest extends StoreFixture {
             assertThat(taken.stream().filter(record -> countOf(record) > 1).map(ConsumerRecord::offset))
                     .containsExactly(20L);
         }
-        awaitProgress(VALUES.size(), 0);
+        awaitProgress(GROUP, VALUES.size(), 0);
         assertThat(clients.read(HeldUpQueue.DEAD_LETTERS, 0)).containsExactly(VALUES.get(150));
         assertThat(metric("millrace_remote_fetched_bytes_total")).isGreaterThan(300 * 10_000);
     }
@@ -55,17 +59,20 @@ class StoredQueueTest extends StoreFixture {
     @SuppressWarnings("try") // The worker only has to hold its record.
     void afterARestoreWhatWasAcceptedBeforeTheCutStaysDoneAndTheRestComesAgain() throws Exception {
         start(1, Map.of("backup.enable", "true", "offsets.topic.num.partitions", "2"));
-        // The state gets a leader epoch that the restored partition has not reached.
+
         HeldUpQueue.createTopic(clients, "t", 1);
+        // Offset 5 and the state's owner get a leader epoch that the restored partition has not reached.
         cluster.stop(1);
         cluster.start();
         try (var worker = HeldUpQueue.work(clients, GROUP, "t")) {
-            awaitProgress(1, 3);
+            awaitProgress(GROUP, 1, 3);
             clients.write("t", 0, List.of("job-5"));
+            storeFinishedUpTo("beyond-the-end", 9, -1);
+            storeFinishedUpTo("truncated", 9, 0);
             millrace("backup now", cluster).exits(0);
             HeldUpQueue.createDeadLetterTopic(clients);
             clients.write("t", 0, List.of("after the cut"));
-            awaitProgress(2, 4);
+            awaitProgress(GROUP, 2, 4);
         }
         stop();
         start(
@@ -77,10 +84,12 @@ class StoredQueueTest extends StoreFixture {
                         "3"));
         millrace("restore --from " + url(), cluster).exits(0);
 
-        awaitProgress(1, 4);
+        awaitProgress(GROUP, 1, 4);
+        awaitProgress("beyond-the-end", 6, 0);
+        awaitProgress("truncated", 5, 1);
         assertThat(clients.admin.listGroups().all().get())
-                .singleElement()
-                .satisfies(group -> assertThat(group.type()).contains(GroupType.SHARE));
+                .hasSize(3)
+                .allSatisfy(group -> assertThat(group.type()).contains(GroupType.SHARE));
         HeldUpQueue.createDeadLetterTopic(clients);
         clients.write("t", 0, List.of("new"));
         try (var worker = new StockQueueWorker(clients, GROUP, "t")) {
@@ -89,7 +98,7 @@ class StoredQueueTest extends StoreFixture {
                     .containsExactlyInAnyOrder("job-3", "job-5", "new");
         }
         // Offset 2 still waits for its back-off. The dead letter shows that the group's configs have come too.
-        awaitProgress(2, 1);
+        awaitProgress(GROUP, 2, 1);
         assertThat(clients.read(HeldUpQueue.DEAD_LETTERS, 0)).containsExactly("job-1");
     }
 
@@ -97,11 +106,26 @@ class StoredQueueTest extends StoreFixture {
         return record.deliveryCount().orElseThrow();
     }
 
-    private void awaitProgress(long startOffset, long backlog) {
+    /** As a leader leaves it before an unclean election, if the group does not read the partition afterwards. */
+    private void storeFinishedUpTo(String group, long endOffset, int lastEpoch) throws Exception {
+        ShareGroupCoordinator groups = cluster.broker(1).shares().groups();
+        var partition =
+                new PartitionId(cluster.broker(1).metadata().image().topic("t").id(), 0);
+        assertThat(groups.resetOffsets(group, Map.of(partition, 0L)).get()).matches(Outcome::isOk);
+        var state = StoredSharePartition.newBuilder()
+                .setOwnerEpoch(groups.load(group, partition, 0).get().value().getOwnerEpoch())
+                .setSequence(1)
+                .setStartOffset(endOffset)
+                .setEndOffset(endOffset)
+                .setLastEpoch(lastEpoch);
+        assertThat(groups.write(group, partition, state.build()).get()).matches(Outcome::isOk);
+    }
+
+    private void awaitProgress(String group, long startOffset, long backlog) {
         await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             SharePartitionOffsetInfo found = clients.admin
-                    .listShareGroupOffsets(Map.of(GROUP, new ListShareGroupOffsetsSpec()))
-                    .partitionsToOffsetInfo(GROUP)
+                    .listShareGroupOffsets(Map.of(group, new ListShareGroupOffsetsSpec()))
+                    .partitionsToOffsetInfo(group)
                     .get()
                     .get(PARTITION);
             assertThat(found).isNotNull();

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class ShareGroupRecords {
     private static final short GROUP_KEY_TYPE = 1003;
     private static final short MEMBER_KEY_TYPE = 1004;
-    private static final short PARTITION_KEY_TYPE = 1005;
-    private static final short REDRIVE_KEY_TYPE = 1006;
+    static final short PARTITION_KEY_TYPE = 1005;
+    static final short REDRIVE_KEY_TYPE = 1006;
 
     static final GroupRecordType GROUP = type(
             GROUP_KEY_TYPE,
@@ -78,11 +78,11 @@ public final class ShareGroupRecords {
                 .int32(partition.index());
     }
 
-    private static PartitionId partitionIn(ByteBuffer key) {
+    static PartitionId partitionIn(ByteBuffer key) {
         return new PartitionId(new UUID(key.getLong(), key.getLong()), key.getInt());
     }
 
-    private static int slotIn(ByteBuffer key) {
+    static int slotIn(ByteBuffer key) {
         return Short.toUnsignedInt(key.getShort());
     }
 

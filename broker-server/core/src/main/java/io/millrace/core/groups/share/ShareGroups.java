@@ -8,12 +8,15 @@ import io.millrace.core.groups.common.Group;
 import io.millrace.core.groups.common.GroupTable;
 import io.millrace.core.groups.common.GroupType;
 import io.millrace.core.groups.consumer.HeartbeatResult;
+import io.millrace.core.proto.StoredSharePartition;
 import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The share group type (KIP-932), and the entry points of its requests on the coordinator's shard. */
 public final class ShareGroups {
@@ -41,6 +44,21 @@ public final class ShareGroups {
 
     public static Outcome<Done> resetOffsets(GroupTable groups, String id, Map<PartitionId, Long> startOffsets) {
         return findOrCreate(groups, id).flatMap(ShareGroups::ifEmpty).flatMap(progress -> progress.reset(startOffsets));
+    }
+
+    /** For a partition that is being restored, which no member of the group can be reading yet. */
+    public static Outcome<Done> restore(
+            GroupTable groups,
+            String id,
+            PartitionId partition,
+            @Nullable StoredSharePartition snapshot,
+            @Nullable Long redrivePosition) {
+        return findOrCreate(groups, id).map(ShareGroup::progress).flatMap(progress -> {
+            Outcome<Done> replaced =
+                    snapshot == null ? Done.OK : progress.replace(new TreeMap<>(Map.of(partition, snapshot)));
+            return replaced.flatMap(done ->
+                    redrivePosition == null ? Done.OK : progress.setRedrivePosition(partition, redrivePosition));
+        });
     }
 
     public static Outcome<Set<UUID>> deleteOffsets(GroupTable groups, String id, Set<UUID> topicIds) {
