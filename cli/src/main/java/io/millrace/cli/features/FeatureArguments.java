@@ -68,7 +68,9 @@ public final class FeatureArguments {
             warn.accept(ignored + "Millrace does not have that feature.");
             return features;
         }
-        if (level >= 0 && KafkaFeature.named(name).filter(feature -> feature.minLevel() > level)
+        if (level >= 0
+                && KafkaFeature.named(name)
+                        .filter(feature -> feature.minLevel() > level)
                         .isPresent()) {
             warn.accept(ignored + "That feature is always on.");
             return features;

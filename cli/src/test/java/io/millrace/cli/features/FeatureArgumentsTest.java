@@ -26,7 +26,8 @@ class FeatureArgumentsTest {
         "3.9-IV0,,1,2,start at feature level 1",
         ",metadata.version=25,1,2,start at feature level 1",
         "4.0,transaction.version=1,1,2,transaction.version=1 has no effect",
-        ",streams.version=1,2,2,streams.version=1 has no effect", ",share.version=1,2,2,share.version=1 has no effect",
+        ",streams.version=1,2,2,streams.version=1 has no effect",
+        ",share.version=1,2,2,share.version=1 has no effect",
         ",group.version=0,2,2,always on"
     })
     void formatTakesWhatKafkasTakes(String release, String feature, int level, int transactionVersion, String warning) {

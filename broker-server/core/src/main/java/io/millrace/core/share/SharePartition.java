@@ -80,7 +80,10 @@ final class SharePartition {
         serveTask.request();
     }
 
-    void acknowledge(String memberId, List<Acknowledgement> acknowledgements, Consumer<Outcome<Done>> answer) { usedMs = partition.nowMs(); followConfig(); ShareState current = state;
+    void acknowledge(String memberId, List<Acknowledgement> acknowledgements, Consumer<Outcome<Done>> answer) {
+        usedMs = partition.nowMs();
+        followConfig();
+        ShareState current = state;
         Outcome<Done> applied = current == null
                 ? ShareState.notHeld(acknowledgements.get(0).firstOffset())
                 : current.acknowledge(memberId, acknowledgements);
@@ -290,7 +293,8 @@ final class SharePartition {
         if (state != null && image.version() != imageVersion) {
             imageVersion = image.version();
             if (!state.reconfigure(context.configOf(partition.groupId(), image))) {
-                unload("The group's key ordering or delay has changed."); serveTask.request();
+                unload("The group's key ordering or delay has changed.");
+                serveTask.request();
             }
         }
     }

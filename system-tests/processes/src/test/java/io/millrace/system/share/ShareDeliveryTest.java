@@ -298,10 +298,7 @@ class ShareDeliveryTest extends OneBrokerQueues {
 
         queues.configure(name, "errors.deadletterqueue.topic.name=dlq." + name);
         await().untilAsserted(() -> assertThat(queues.progress(name)).containsExactly(1L, 0L));
-        assertThat(recordsOf("dlq." + name))
-                .singleElement()
-                .asString()
-                .startsWith("null null __dlq.errors.topic=");
+        assertThat(recordsOf("dlq." + name)).singleElement().asString().startsWith("null null __dlq.errors.topic=");
     }
 
     private static String problemOf(String group) {
@@ -312,13 +309,15 @@ class ShareDeliveryTest extends OneBrokerQueues {
                 .problem();
     }
 
-    private static List<String> recordsOf(String topic) { var partition = new TopicPartition(topic, 0);
+    private static List<String> recordsOf(String topic) {
+        var partition = new TopicPartition(topic, 0);
         var records = new ArrayList<String>();
         try (var consumer = new KafkaConsumer<>(
                 clients.with(Map.of("auto.offset.reset", "earliest", "fetch.max.wait.ms", 10)),
                 new StringDeserializer(),
                 new StringDeserializer())) {
-            consumer.assign(List.of(partition)); long endOffset = consumer.endOffsets(List.of(partition)).get(partition);
+            consumer.assign(List.of(partition));
+            long endOffset = consumer.endOffsets(List.of(partition)).get(partition);
             await().pollInSameThread().until(() -> {
                 for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(100))) {
                     var text = new StringBuilder(record.key() + " " + record.value());
