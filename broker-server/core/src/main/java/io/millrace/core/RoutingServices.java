@@ -4,6 +4,10 @@ import io.millrace.core.consume.ConsumeService;
 import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.queue.QueueContext;
+import io.millrace.core.queue.QueueCoordinatorRpcs;
+import io.millrace.core.queue.QueueLeaderRpcs;
+import io.millrace.core.queue.RoutedQueues;
 import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.LocalLeader;
 import io.millrace.core.routing.RequestRouter;
@@ -22,7 +26,8 @@ public record RoutingServices(
         RoutedTransactions transactions,
         RoutedPartitions partitions,
         ConsumeService consumers,
-        ShareServices shares) {
+        ShareServices shares,
+        RoutedQueues queues) {
     static RoutingServices of(
             BrokerServer server, ControllerClient controller, ReplicaManager replicas, Environment environment) {
         MetadataCache metadata = server.metadata();
@@ -39,14 +44,24 @@ public record RoutingServices(
         var topics = new TopicResolver(metadata, server.topics());
         var groupRpcs = new GroupRpcs(metadata, server.groups(), router);
         ShareServices shares = ShareServices.of(server, replicas, router, leaders, environment.clock());
+        var records = new RoutedRecords(
+                topics, leaders, server.produce(), server.producerIds(), server.scheduler(), environment.clock());
+        new QueueLeaderRpcs(metadata, shares.service(), server.offsets(), server.scheduler())
+                .registerWith(server.peers());
+        var queues = new QueueContext(
+                metadata,
+                server.configCache(),
+                new QueueCoordinatorRpcs(shares.groups(), router),
+                router,
+                server.peers(),
+                leaders,
+                topics,
+                records,
+                server.scheduler(),
+                server.stats().clients(),
+                environment.newIds());
         return new RoutingServices(
-                new RoutedRecords(
-                        topics,
-                        leaders,
-                        server.produce(),
-                        server.producerIds(),
-                        server.scheduler(),
-                        environment.clock()),
+                records,
                 new RoutedGroups(metadata, groupRpcs),
                 new RoutedTransactions(metadata, server.transactions(), router),
                 new RoutedPartitions(
@@ -57,6 +72,7 @@ public record RoutingServices(
                         server.recordDeleter(),
                         server.transactions().participant()),
                 new ConsumeService(metadata, groupRpcs, leaders, server.scheduler(), environment.newIds()),
-                shares);
+                shares,
+                new RoutedQueues(queues));
     }
 }

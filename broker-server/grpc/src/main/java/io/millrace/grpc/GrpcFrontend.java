@@ -39,6 +39,7 @@ import io.millrace.grpc.services.HealthService;
 import io.millrace.grpc.services.LinkService;
 import io.millrace.grpc.services.MetadataService;
 import io.millrace.grpc.services.OperationsService;
+import io.millrace.grpc.services.QueueService;
 import io.millrace.grpc.services.RecordService;
 import io.millrace.grpc.services.ReplicaService;
 import io.millrace.grpc.services.SecurityService;
@@ -177,6 +178,7 @@ public final class GrpcFrontend {
                         metrics),
                 ServerInterceptors.intercept(
                         new GroupService(calls, routing.groups(), routing.consumers()), quotas, gate, metrics),
+                ServerInterceptors.intercept(new QueueService(calls, routing.queues()), quotas, gate, metrics),
                 ServerInterceptors.intercept(
                         new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
                 ServerInterceptors.intercept(

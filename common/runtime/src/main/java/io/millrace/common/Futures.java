@@ -34,6 +34,15 @@ public final class Futures {
         return all(items.stream().map(action).toList());
     }
 
+    /** Starts the action for each item once that of the one before has completed, until one fails. */
+    public static <T> CompletableFuture<Done> inTurn(Collection<T> items, Function<T, CompletableFuture<Done>> action) {
+        CompletableFuture<Done> last = CompletableFuture.completedFuture(Done.DONE);
+        for (T item : items) {
+            last = last.thenCompose(done -> action.apply(item));
+        }
+        return last;
+    }
+
     /** Turns an exception that {@code work} throws into a failed future. */
     public static <T> CompletableFuture<T> guarded(Supplier<CompletableFuture<T>> work) {
         try {

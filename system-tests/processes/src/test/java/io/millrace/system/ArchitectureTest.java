@@ -72,6 +72,7 @@ class ArchitectureTest {
         "io.millrace.core.metadata",
         "io.millrace.core.peer",
         "io.millrace.core.produce",
+        "io.millrace.core.queue",
         "io.millrace.core.backup",
         "io.millrace.core.link..",
         "io.millrace.core.routing..",
@@ -225,7 +226,8 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("io.millrace.core..")
                 .and()
-                .resideOutsideOfPackages("io.millrace.core.routing.v1", "io.millrace.core.consume")
+                .resideOutsideOfPackages(
+                        "io.millrace.core.routing.v1", "io.millrace.core.consume", "io.millrace.core.queue..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.millrace.v1")

@@ -1,9 +1,13 @@
 package io.millrace.core.call;
 
+import io.millrace.common.Futures;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.ClientName;
 import io.millrace.runtime.Loop;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A client's call: its scope, and who makes it. */
@@ -22,6 +26,22 @@ public final class CallContext extends CallScope {
         super(loop, account, deadline, ending);
         this.permissions = permissions;
         this.clientId = clientId;
+    }
+
+    private CallContext(CallContext call) {
+        super(call);
+        this.permissions = call.permissions;
+        this.clientId = call.clientId;
+    }
+
+    /** Runs one step of a long call in a context of its own, whose memory is released when the step or the call ends. */
+    public <T> CompletableFuture<T> inStep(Function<CallContext, CompletableFuture<T>> work) {
+        if (isOver()) {
+            return CompletableFuture.failedFuture(new CancellationException());
+        }
+        var step = new CallContext(this);
+        return onLoop(whileOpen(Futures.guarded(() -> work.apply(step)).copy()))
+                .whenComplete((value, failure) -> step.cancel());
     }
 
     public Permissions permissions() {

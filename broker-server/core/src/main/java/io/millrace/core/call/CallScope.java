@@ -62,6 +62,11 @@ public class CallScope {
         this.ending = ending;
     }
 
+    /** A scope with this one's loop, account and deadline, which ends on its own. */
+    CallScope(CallScope call) {
+        this(call.loop, call.account, call.callerDeadline, NO_CALLER);
+    }
+
     /** A scope without a client or a deadline. */
     public static CallScope background(Loop loop, ClientMemory.Account account) {
         return new CallScope(loop, account, null, NO_CALLER);
@@ -168,6 +173,15 @@ public class CallScope {
                 fail(failure);
             }
         });
+    }
+
+    /** Runs a step now. If it throws, the call fails. */
+    public void guard(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            fail(e);
+        }
     }
 
     /** Repeats an attempt while its error is retriable. Completes on this call's loop, with the last outcome. */

@@ -33,7 +33,7 @@ public final class ConsumeService {
 
     public ConsumeSession open(CallContext call, ResponseStream<ConsumeResponse> responses) {
         var session = new ConsumeSession(new ConsumeContext(
-                call, new ConsumeResponses(call, responses), metadata, groups, leaders, scheduler, newIds));
+                call, new MemberResponses<>(call, responses), metadata, groups, leaders, scheduler, newIds));
         responses.onReady(session::onReady);
         return session;
     }

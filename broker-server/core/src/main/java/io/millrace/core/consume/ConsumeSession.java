@@ -7,7 +7,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
-import io.millrace.core.call.CountedRequest;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.TopicNames;
@@ -22,9 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Serves one Consume call. Its requests take effect one after the other. Use it only on the call's loop. */
-public final class ConsumeSession {
-    /** Its requests are lists of short names and numbers. */
-    private static final int HEAP_FACTOR = 8;
+public final class ConsumeSession implements MemberSession<ConsumeRequest> {
 
     private final ConsumeContext context;
     private final CallContext call;
@@ -38,9 +35,9 @@ public final class ConsumeSession {
     }
 
     /** Runs {@code readNext} once the request has taken effect. */
+    @Override
     public void onRequest(ConsumeRequest request, Runnable readNext) {
-        ClientMemory.Charge charge = call.newCharge();
-        charge.set(HEAP_FACTOR * CountedRequest.chargeFor(request.getSerializedSize()));
+        ClientMemory.Charge charge = MemberSession.charge(call, request);
         lastRequest = lastRequest.thenComposeAsync(
                 done -> call.isOver() ? completedFuture(done) : serve(request), call.loop());
         call.follow(lastRequest, done -> {
@@ -52,7 +49,7 @@ public final class ConsumeSession {
         });
     }
 
-    /** Leaves the group after the last request, and then completes the call. */
+    @Override
     public void close() {
         call.follow(
                 lastRequest.thenComposeAsync(
@@ -93,7 +90,8 @@ public final class ConsumeSession {
         if (!outcome.isOk()) {
             committed.setRefusal(RefusalMessages.of(outcome));
         }
-        context.responses().send(ConsumeResponse.newBuilder().setCommitted(committed));
+        context.responses()
+                .send(ConsumeResponse.newBuilder().setCommitted(committed).build());
         return Done.DONE;
     }
 

@@ -14,12 +14,8 @@ import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.peer.PeerMessages;
 import io.millrace.core.peer.proto.PeerHeartbeat;
 import io.millrace.core.peer.proto.PeerStanding;
-import io.millrace.core.routing.v1.GroupRpcs;
-import io.millrace.core.routing.v1.HeartbeatMessages;
-import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.runtime.Loop;
-import io.millrace.v1.ConsumeRequest;
 import io.millrace.v1.Member;
 import java.util.Collection;
 import java.util.Set;
@@ -27,14 +23,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a Consume call's member in its group, with one heartbeat at a time, and takes it out at the end. */
-final class ConsumerHeartbeater {
+/** Keeps a Consume or Receive call's member in its group, with one heartbeat at a time, and takes it out at the end. */
+public final class ConsumerHeartbeater {
 
     /** A heartbeat is given up after this long, so that the next one reports the current partitions. */
     private static final int ATTEMPT_MS = 1_000;
 
+    /** Takes a heartbeat to the coordinator, and retries until the deadline. */
+    public interface Sender {
+        CompletableFuture<Outcome<PeerStanding>> send(CallScope scope, PeerHeartbeat heartbeat, Deadline deadline);
+    }
+
     /** Implemented by the member that these heartbeats are for. */
-    interface Listener {
+    public interface Listener {
         Collection<PartitionId> owned();
 
         void onAssignment(Set<PartitionId> assignment);
@@ -48,7 +49,7 @@ final class ConsumerHeartbeater {
     /** Heartbeats outlive the call: a cancelled one could arrive after the leave request, and join again. */
     private final CallScope detached;
 
-    private final GroupRpcs groups;
+    private final Sender sender;
     private final Listener listener;
     private final PeerHeartbeat template;
     private final CompletableFuture<Done> joined = new CompletableFuture<>();
@@ -60,23 +61,14 @@ final class ConsumerHeartbeater {
     private boolean hasChanges;
     private @Nullable CompletableFuture<Done> left;
 
-    ConsumerHeartbeater(ConsumeContext context, ConsumeRequest.Join join, Listener listener) {
-        this.call = context.call();
+    /** @param template has all but the epoch and the owned partitions */
+    public ConsumerHeartbeater(CallContext call, PeerHeartbeat template, Sender sender, Listener listener) {
+        this.call = call;
         this.detached = call.detached();
-        this.groups = context.groups();
+        this.template = template;
+        this.sender = sender;
         this.listener = listener;
         this.joinDeadline = call.after(CallScope.DEFAULT_TIMEOUT_MS);
-        this.template = HeartbeatMessages.from(call.permissions())
-                .setGroupId(join.getGroupId())
-                .setMemberId(
-                        join.getMemberId().isEmpty() ? context.newIds().get().toString() : join.getMemberId())
-                .setInstanceId(join.getInstanceId())
-                .setClientId(join.getClientId())
-                .setRebalanceTimeoutMs(RequestFields.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
-                .addAllTopics(join.getTopicsList())
-                .setPattern(join.getPattern())
-                .setAssignor(join.getAssignor())
-                .build();
     }
 
     Member member() {
@@ -88,7 +80,7 @@ final class ConsumerHeartbeater {
     }
 
     /** Completes once the member has joined. A refusal ends the call instead. */
-    CompletableFuture<Done> join() {
+    public CompletableFuture<Done> join() {
         heartbeatNow();
         return joined;
     }
@@ -114,7 +106,7 @@ final class ConsumerHeartbeater {
     }
 
     /** If the coordinator cannot be reached, the member's session times out. */
-    CompletableFuture<Done> leave() {
+    public CompletableFuture<Done> leave() {
         if (left == null) {
             nextHeartbeat.cancel();
             var heartbeat = template.toBuilder()
@@ -133,8 +125,7 @@ final class ConsumerHeartbeater {
     }
 
     private CompletableFuture<Outcome<PeerStanding>> send(PeerHeartbeat.Builder heartbeat, int timeoutMs) {
-        return groups.call(
-                detached, GroupRpcs.HEARTBEAT, heartbeat.build(), template.getGroupId(), call.after(timeoutMs));
+        return sender.send(detached, heartbeat.build(), call.after(timeoutMs));
     }
 
     private void onAnswer(Outcome<PeerStanding> answer) {

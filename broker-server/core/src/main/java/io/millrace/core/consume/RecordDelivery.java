@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 
 /** Sends a member its partitions' records. Batches stay compressed until the client has room for another response. */
 final class RecordDelivery {
-    private final ConsumeResponses responses;
+    private final MemberResponses<ConsumeResponse> responses;
     private final CallContext call;
     private final RequestScheduler scheduler;
     private final int maxBytes;
@@ -91,7 +91,12 @@ final class RecordDelivery {
         // A charge above zero counts as a reader that has begun, which must not wait behind new readers.
         records.set(1);
         call.follow(
-                RecordDecoder.decode(call, scheduler, records, update.read().value(), update.offset(), 0, maxBytes),
+                RecordDecoder.decode(
+                        call,
+                        scheduler,
+                        records,
+                        update.read().value(),
+                        RecordDecoder.Selection.from(update.offset(), 0, maxBytes)),
                 plain -> {
                     isDecoding = false;
                     records.releaseForResponse();
@@ -118,7 +123,8 @@ final class RecordDelivery {
                 .setReset(PartitionOffset.newBuilder()
                         .setTopic(update.topic())
                         .setPartition(update.partition().index())
-                        .setOffset(update.nextOffset())));
+                        .setOffset(update.nextOffset()))
+                .build());
         fetcher.add(update.topic(), update.partition(), update.nextOffset(), PartitionLeader.ANY_EPOCH);
     }
 
@@ -133,6 +139,7 @@ final class RecordDelivery {
                         .setPartition(update.partition().index())
                         .addAllRecords(plain.getRecordsList())
                         .setNextOffset(plain.getNextOffset())
-                        .setHighWatermark(plain.getHighWatermark())));
+                        .setHighWatermark(plain.getHighWatermark()))
+                .build());
     }
 }

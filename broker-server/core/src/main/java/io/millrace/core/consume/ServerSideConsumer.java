@@ -9,7 +9,9 @@ import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.consume.OwnedPartition.Stage;
+import io.millrace.core.peer.proto.PeerHeartbeat;
 import io.millrace.core.routing.v1.GroupRpcs;
+import io.millrace.core.routing.v1.HeartbeatMessages;
 import io.millrace.core.routing.v1.PartitionMessages;
 import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.metadata.image.ClusterImage;
@@ -59,7 +61,26 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
                 context,
                 RequestFields.readLimits(join.getMaxBytes(), join.getIsolation(), join.getRack()),
                 this::reset);
-        this.heartbeats = new ConsumerHeartbeater(context, join, this);
+        this.heartbeats = new ConsumerHeartbeater(
+                call,
+                heartbeatOf(context, join),
+                (scope, heartbeat, deadline) ->
+                        context.groups().call(scope, GroupRpcs.HEARTBEAT, heartbeat, join.getGroupId(), deadline),
+                this);
+    }
+
+    private static PeerHeartbeat heartbeatOf(ConsumeContext context, ConsumeRequest.Join join) {
+        return HeartbeatMessages.from(context.call().permissions())
+                .setGroupId(join.getGroupId())
+                .setMemberId(
+                        join.getMemberId().isEmpty() ? context.newIds().get().toString() : join.getMemberId())
+                .setInstanceId(join.getInstanceId())
+                .setClientId(join.getClientId())
+                .setRebalanceTimeoutMs(RequestFields.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
+                .addAllTopics(join.getTopicsList())
+                .setPattern(join.getPattern())
+                .setAssignor(join.getAssignor())
+                .build();
     }
 
     CompletableFuture<Done> join() {
@@ -138,7 +159,8 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         if (!lost.isEmpty()) {
             context.responses()
                     .send(ConsumeResponse.newBuilder()
-                            .setLost(PartitionNames.newBuilder().addAllPartitions(lost)));
+                            .setLost(PartitionNames.newBuilder().addAllPartitions(lost))
+                            .build());
         }
     }
 
@@ -159,7 +181,8 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
                     PartitionMessages.sorted(revoked.stream().map(each -> each.name));
             context.responses()
                     .send(ConsumeResponse.newBuilder()
-                            .setRevoked(PartitionNames.newBuilder().addAllPartitions(names)));
+                            .setRevoked(PartitionNames.newBuilder().addAllPartitions(names))
+                            .build());
             delivery.proceed();
         }
     }
@@ -199,7 +222,8 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
             if (owned.stage == Stage.STARTING) {
                 gained.put(owned.name, start);
             } else {
-                context.responses().send(ConsumeResponse.newBuilder().setReset(start));
+                context.responses()
+                        .send(ConsumeResponse.newBuilder().setReset(start).build());
             }
             owned.stage = Stage.READING;
             if (wantsRecords) {
@@ -218,7 +242,8 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
                 .send(ConsumeResponse.newBuilder()
                         .setAssigned(ConsumeResponse.Assigned.newBuilder()
                                 .setMember(heartbeats.member())
-                                .addAllPartitions(gained)));
+                                .addAllPartitions(gained))
+                        .build());
     }
 
     private Stream<TopicPartition> announced() {

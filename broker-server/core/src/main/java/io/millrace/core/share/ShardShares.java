@@ -68,6 +68,13 @@ final class ShardShares {
         });
     }
 
+    void takeBack(String groupId, String memberId, PartitionId id, List<AcquiredRange> ranges) {
+        SharePartition partition = byGroup.getOrDefault(groupId, Map.of()).get(id);
+        if (partition != null) {
+            partition.takeBack(memberId, ranges);
+        }
+    }
+
     List<SharePartitionStats> stats() {
         List<SharePartition> all = byGroup.values().stream()
                 .flatMap(partitions -> partitions.values().stream())

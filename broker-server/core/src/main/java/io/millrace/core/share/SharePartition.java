@@ -121,6 +121,12 @@ final class SharePartition {
         }
     }
 
+    void takeBack(String memberId, List<AcquiredRange> ranges) {
+        if (state != null) {
+            state.undo(memberId, ranges);
+        }
+    }
+
     void requeue(List<Long> offsets, Consumer<Outcome<Done>> answer) {
         usedMs = partition.nowMs();
         Consumer<Outcome<ShareState>> action = loaded -> {

@@ -91,6 +91,15 @@ public final class ShareService {
                 .thenApply(released -> Done.DONE);
     }
 
+    /** Like {@link AcquiredBatches#undo}, for some of the records that the member has acquired. */
+    public void takeBack(String groupId, String memberId, PartitionId id, List<AcquiredRange> ranges) {
+        Outcome<Topic> topic = topicOf(id, image.get());
+        if (topic.isOk()) {
+            ShardShares shard = shardOf(topic.value(), id);
+            shard.loop().execute(() -> shard.takeBack(groupId, memberId, id, ranges));
+        }
+    }
+
     /** Makes finished offsets available again, as if never delivered. Succeeds once that is stored. Safe to repeat. */
     public CompletableFuture<Outcome<Done>> requeue(String groupId, PartitionId id, List<Long> offsets) {
         Outcome<Topic> topic = topicOf(id, image.get());

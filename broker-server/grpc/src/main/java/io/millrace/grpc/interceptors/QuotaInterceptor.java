@@ -14,6 +14,7 @@ import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.runtime.Loop;
 import io.millrace.v1.GroupServiceGrpc;
+import io.millrace.v1.QueueServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
 import java.util.Map;
 
@@ -23,11 +24,18 @@ import java.util.Map;
  */
 public final class QuotaInterceptor implements ServerInterceptor {
     private static final Map<String, QuotaKind> KINDS = Map.of(
-            RecordServiceGrpc.getProduceMethod().getFullMethodName(), QuotaKind.PRODUCE,
-            RecordServiceGrpc.getProduceBatchesMethod().getFullMethodName(), QuotaKind.PRODUCE,
-            RecordServiceGrpc.getFetchMethod().getFullMethodName(), QuotaKind.FETCH,
-            RecordServiceGrpc.getFetchBatchesMethod().getFullMethodName(), QuotaKind.FETCH,
-            GroupServiceGrpc.getConsumeMethod().getFullMethodName(), QuotaKind.FETCH);
+            RecordServiceGrpc.getProduceMethod().getFullMethodName(),
+            QuotaKind.PRODUCE,
+            RecordServiceGrpc.getProduceBatchesMethod().getFullMethodName(),
+            QuotaKind.PRODUCE,
+            RecordServiceGrpc.getFetchMethod().getFullMethodName(),
+            QuotaKind.FETCH,
+            RecordServiceGrpc.getFetchBatchesMethod().getFullMethodName(),
+            QuotaKind.FETCH,
+            GroupServiceGrpc.getConsumeMethod().getFullMethodName(),
+            QuotaKind.FETCH,
+            QueueServiceGrpc.getReceiveMethod().getFullMethodName(),
+            QuotaKind.FETCH);
     /** So soon a raised quota takes effect. */
     private static final int RECHECK_MS = 1000;
 
@@ -60,7 +68,7 @@ public final class QuotaInterceptor implements ServerInterceptor {
         ThrottledCall(ServerCall<Q, R> call, QuotaKind kind) {
             super(call);
             this.kind = kind;
-            // A reading stream's requests are commits, and no quota applies to them.
+            // A reading stream's requests are commits and settlements, and no quota applies to them.
             holdsRequests = kind == QuotaKind.PRODUCE
                     || call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY;
         }

@@ -1,9 +1,7 @@
 package io.millrace.grpc.services;
 
-import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.consume.ConsumeService;
-import io.millrace.core.consume.ConsumeSession;
 import io.millrace.core.routing.v1.RoutedGroups;
 import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.v1.CommitOffsetsRequest;
@@ -73,24 +71,6 @@ public final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
 
     @Override
     public StreamObserver<ConsumeRequest> consume(StreamObserver<ConsumeResponse> responses) {
-        var flow = (ServerCallStreamObserver<ConsumeResponse>) responses;
-        ConsumeSession session = consumers.open(calls.begin(responses), GrpcCalls.streamOf(responses));
-        flow.disableAutoRequest();
-        flow.request(1);
-        return new StreamObserver<>() {
-            @Override
-            public void onNext(ConsumeRequest request) {
-                session.onRequest(request, () -> flow.request(1));
-            }
-
-            @Override
-            public void onCompleted() {
-                session.close();
-            }
-
-            /** The member leaves its group when the call ends. */
-            @Override
-            public void onError(Throwable cancellation) {}
-        };
+        return new MemberRequests<>(consumers.open(calls.begin(responses), GrpcCalls.streamOf(responses)), responses);
     }
 }

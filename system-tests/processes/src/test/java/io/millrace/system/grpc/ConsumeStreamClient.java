@@ -131,7 +131,7 @@ final class ConsumeStreamClient {
         }
     }
 
-    private static <T> T unchecked(Callable<T> step) {
+    static <T> T unchecked(Callable<T> step) {
         try {
             return step.call();
         } catch (StatusException e) {

@@ -27,6 +27,7 @@ import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.NewRecord;
 import io.millrace.v1.PartitionName;
 import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.QueueServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
 import io.millrace.v1.ReplicaAssignment;
 import io.millrace.v1.Trailers;
@@ -73,6 +74,10 @@ final class GrpcStubs implements AfterEachCallback {
 
     GroupServiceGrpc.GroupServiceBlockingStub groups(int nodeId) {
         return GroupServiceGrpc.newBlockingStub(channel(nodeId)).withDeadlineAfter(TIMEOUT_SECONDS, SECONDS);
+    }
+
+    QueueServiceGrpc.QueueServiceBlockingStub queues(int nodeId) {
+        return QueueServiceGrpc.newBlockingStub(channel(nodeId)).withDeadlineAfter(TIMEOUT_SECONDS, SECONDS);
     }
 
     TransactionServiceGrpc.TransactionServiceBlockingStub transactions(int nodeId) {

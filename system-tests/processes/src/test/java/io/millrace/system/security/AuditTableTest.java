@@ -45,7 +45,7 @@ class AuditTableTest {
     /** The ordinary work of producers and consumers, and what changes nothing although its name does not say so. */
     private static final Set<String> NOT_AUDITED = Set.of("""
             ApiVersions SaslHandshake SaslAuthenticate Metadata Watch FindCoordinator OffsetFetch OffsetForLeaderEpoch
-            Produce ProduceBatches Consume InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
+            Produce ProduceBatches Consume Receive InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
             TxnOffsetCommit EndTxn EndTransaction JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat
             CreateDelegationToken RenewDelegationToken ExpireDelegationToken
             ShareGroupHeartbeat ShareGroupDescribe ShareFetch ShareAcknowledge

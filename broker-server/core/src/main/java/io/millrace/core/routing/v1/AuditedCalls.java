@@ -8,10 +8,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** Audits gRPC calls, whose refusals are exceptions. The broker that the client called writes the line, not the one that it forwards to. */
-final class AuditedCalls {
+public final class AuditedCalls {
     private AuditedCalls() {}
 
-    static <R> CompletableFuture<R> record(AuditEvent event, CompletableFuture<R> response) {
+    public static <R> CompletableFuture<R> record(AuditEvent event, CompletableFuture<R> response) {
         // A copy, since cancelling the stage that logs would keep it from running.
         return response.whenComplete(
                         (value, failure) -> event.record(failure == null ? ErrorCode.NONE : errorOf(failure)))

@@ -8,13 +8,13 @@ import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
-import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.groups.offsets.OffsetCommit;
+import io.millrace.core.groups.share.ShareGroupDescription;
+import io.millrace.core.groups.share.ShareGroups;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.peer.PeerMessages;
 import io.millrace.core.peer.proto.PeerHeartbeat;
-import io.millrace.core.peer.proto.PeerStanding;
 import io.millrace.core.security.Caller;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.storage.TopicPartition;
@@ -24,6 +24,7 @@ import io.millrace.v1.GroupOffset;
 import io.millrace.v1.GroupState;
 import io.millrace.v1.Member;
 import io.millrace.v1.MemberDescription;
+import io.millrace.v1.PartitionName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,15 +72,6 @@ final class GroupMessages {
         return commits;
     }
 
-    static PeerStanding encode(HeartbeatResult result) {
-        var encoded =
-                PeerStanding.newBuilder().setEpoch(result.epoch()).setHeartbeatIntervalMs(result.heartbeatIntervalMs());
-        if (result.assignment() != null) {
-            result.assignment().forEach(partition -> encoded.addAssignment(PeerMessages.encode(partition)));
-        }
-        return encoded.build();
-    }
-
     static GroupOffset encode(CommittedOffset committed) {
         var offset = GroupOffset.newBuilder()
                 .setTopic(committed.topic())
@@ -97,6 +89,7 @@ final class GroupMessages {
                 .setGroupId(group.id())
                 .setState(GroupState.valueOf("GROUP_STATE_" + group.state().name()))
                 .setClassic(group.type().equals(ClassicGroups.TYPE))
+                .setShare(group.type().equals(ShareGroups.TYPE))
                 .setProtocolType(group.protocolType())
                 .setCoordinatorId(coordinatorId)
                 .build();
@@ -108,6 +101,9 @@ final class GroupMessages {
         if (group instanceof ConsumerGroupDescription consumers) {
             response.setEpoch(consumers.epoch()).setAssignor(consumers.assignor());
             consumers.members().forEach(member -> response.addMembers(description(member, image)));
+        } else if (group instanceof ShareGroupDescription share) {
+            response.setEpoch(share.epoch()).setAssignor(ShareGroupDescription.ASSIGNOR);
+            share.members().forEach(member -> response.addMembers(description(member, image)));
         } else if (group instanceof ClassicGroupDescription classic) {
             boolean areConsumers = group.summary().protocolType().equals("consumer");
             response.setAssignor(classic.protocol());
@@ -129,6 +125,15 @@ final class GroupMessages {
                 .addAllTopics(new TreeSet<>(member.subscription().topics()))
                 .setPattern(member.subscription().pattern())
                 .setClassic(member.usesClassicProtocol());
+    }
+
+    /** A share group's member takes its target at once. */
+    private static MemberDescription.Builder description(ShareGroupDescription.Member member, ClusterImage image) {
+        List<PartitionName> assigned = PartitionMessages.sorted(member.assigned(), image);
+        return description(new MemberIdentity(member.id(), null, member.epoch()), member.client())
+                .addAllAssigned(assigned)
+                .addAllTarget(assigned)
+                .addAllTopics(new TreeSet<>(member.topics()));
     }
 
     private static MemberDescription.Builder description(MemberIdentity identity, ClientInfo client) {

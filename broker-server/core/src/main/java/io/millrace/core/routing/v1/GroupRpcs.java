@@ -86,7 +86,7 @@ public final class GroupRpcs {
 
     private CompletableFuture<Outcome<PeerStanding>> heartbeatHere(PeerHeartbeat heartbeat) {
         return groups.heartbeat(heartbeat.getGroupId(), GroupMessages.decode(heartbeat))
-                .thenApply(outcome -> outcome.map(GroupMessages::encode));
+                .thenApply(outcome -> outcome.map(HeartbeatMessages::standing));
     }
 
     private CompletableFuture<Outcome<CommitOffsetsResponse>> commitHere(CommitOffsetsRequest request) {

@@ -2,6 +2,7 @@ package io.millrace.core.routing.v1;
 
 import io.millrace.common.Uuids;
 import io.millrace.core.call.RefusedException;
+import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.peer.PeerMessages;
 import io.millrace.core.peer.proto.PeerHeartbeat;
@@ -71,5 +72,14 @@ public final class HeartbeatMessages {
                     .addAllPartitions(partitions);
         });
         return response.build();
+    }
+
+    public static PeerStanding standing(HeartbeatResult result) {
+        var encoded =
+                PeerStanding.newBuilder().setEpoch(result.epoch()).setHeartbeatIntervalMs(result.heartbeatIntervalMs());
+        if (result.assignment() != null) {
+            result.assignment().forEach(partition -> encoded.addAssignment(PeerMessages.encode(partition)));
+        }
+        return encoded.build();
     }
 }

@@ -22,6 +22,7 @@ import io.millrace.v1.FetchResponse;
 import io.millrace.v1.StoredRecord;
 import io.millrace.v1.TimestampType;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongPredicate;
 
 /** Turns batches into one reply of plain records, decompressing no further than the reply has room for. */
 public final class RecordDecoder {
@@ -33,7 +34,20 @@ public final class RecordDecoder {
 
     private static final int MIN_ROOM_BYTES = 16 << 10;
 
+    /**
+     * Which records a reply takes.
+     *
+     * @param isWanted asked on any thread, for the offsets from {@code offset} on
+     * @param maxRecords 0 for as many as fit
+     */
+    public record Selection(long offset, LongPredicate isWanted, int maxRecords, int maxBytes) {
+        public static Selection from(long offset, int maxRecords, int maxBytes) {
+            return new Selection(offset, any -> true, maxRecords, maxBytes);
+        }
+    }
+
     private final FetchResponse.Builder response = FetchResponse.newBuilder();
+    private final LongPredicate isWanted;
     private final int maxRecords;
     private final long roomBytes;
     private final int maxBytes;
@@ -44,27 +58,24 @@ public final class RecordDecoder {
     /** More than the room, if that is what ended the reply. */
     private long neededBytes;
 
-    private RecordDecoder(long offset, int maxRecords, int maxBytes, long roomBytes, Runnable checkpoint) {
-        this.maxRecords = maxRecords == 0 ? Integer.MAX_VALUE : maxRecords;
-        this.maxBytes = maxBytes;
+    private RecordDecoder(Selection selection, long roomBytes, Runnable checkpoint) {
+        this.isWanted = selection.isWanted();
+        this.maxRecords = selection.maxRecords() == 0 ? Integer.MAX_VALUE : selection.maxRecords();
+        this.maxBytes = selection.maxBytes();
         this.roomBytes = roomBytes;
         this.checkpoint = checkpoint;
-        response.setNextOffset(offset);
+        response.setNextOffset(selection.offset());
     }
 
     /**
-     * Reserves memory for the records before it copies them, and again if they decompress to more. Completes on the loop.
-     *
-     * @param maxRecords 0 for as many as fit
-     */
+     * Reserves memory for the records before it copies them, and again if they decompress to more. Completes on the loop. */
     public static CompletableFuture<FetchResponse> decode(
             CallScope call,
             RequestScheduler scheduler,
             ClientMemory.Charge charge,
             BatchRead read,
-            long offset,
-            int maxRecords,
-            int maxBytes) {
+            Selection selection) {
+        int maxBytes = selection.maxBytes();
         long firstRoom = Math.max(
                 MIN_ROOM_BYTES,
                 Math.min(maxBytes, (long) FIRST_ROOM_FACTOR * read.batches().size()));
@@ -74,9 +85,7 @@ public final class RecordDecoder {
                 long needed = room + Math.min(room, maxBytes);
                 return call.reserve(charge, needed - reserved)
                         .thenCompose(done -> call.await(scheduler.run(
-                                charge,
-                                checkpoint -> new RecordDecoder(offset, maxRecords, maxBytes, room, checkpoint)
-                                        .decode(read))))
+                                charge, checkpoint -> new RecordDecoder(selection, room, checkpoint).decode(read))))
                         .thenCompose(fetch -> fetch.neededBytes > room
                                 ? within(fetch.neededBytes, needed)
                                 : completedFuture(fetch.response.build()));
@@ -117,7 +126,11 @@ public final class RecordDecoder {
         }
         try (RecordCursor records = batch.records(checkpoint)) {
             while (records.next()) {
+                if (response.getRecordsCount() == maxRecords) {
+                    return false;
+                }
                 if (records.offset() >= response.getNextOffset()
+                        && isWanted.test(records.offset())
                         && !(hasRoomFor(records.sizeInBytes()) && add(stored(records.toRecord(), batch)))) {
                     return false;
                 }
@@ -129,7 +142,7 @@ public final class RecordDecoder {
     /** Asked before the record is copied. The first one goes in whatever its size. */
     private boolean hasRoomFor(int recordBytes) {
         boolean isFirst = response.getRecordsCount() == 0;
-        if (!isFirst && (response.getRecordsCount() == maxRecords || bytes + recordBytes > maxBytes)) {
+        if (!isFirst && bytes + recordBytes > maxBytes) {
             return false;
         }
         boolean fits = bytes + recordBytes <= roomBytes && (isFirst || objects < roomBytes / ROOM_PER_OBJECT);

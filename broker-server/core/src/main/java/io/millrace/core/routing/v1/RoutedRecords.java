@@ -85,9 +85,8 @@ public final class RoutedRecords {
                             scheduler,
                             charge,
                             valueOrThrow(read),
-                            request.getOffset(),
-                            request.getMaxRecords(),
-                            limits.maxBytes());
+                            RecordDecoder.Selection.from(
+                                    request.getOffset(), request.getMaxRecords(), limits.maxBytes()));
                 });
     }
 
