@@ -1,7 +1,13 @@
 package io.millrace.system.simulation;
 
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.Tuple;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,6 +52,27 @@ record Fault(Kind kind, int victim, int thenMs) {
         FINALIZE,
         STORE_DOWN,
         STORE_FLAKES
+    }
+
+    /** All but those that need an object store, an open upgrade, or the clients of the usual topic. */
+    static Arbitrary<Kind> basicKinds() {
+        return Arbitraries.of(EnumSet.complementOf(
+                EnumSet.of(Kind.ROLL_BACK, Kind.FINALIZE, Kind.STORE_DOWN, Kind.STORE_FLAKES, Kind.NEW_PRODUCER)));
+    }
+
+    static Arbitrary<List<Fault>> lists(Arbitrary<Kind> chosen) {
+        // Without frequent repairs, most of a history would pass with nothing left to break.
+        Arbitrary<Kind> kinds =
+                Arbitraries.frequencyOf(Tuple.of(7, chosen), Tuple.of(3, Arbitraries.of(Kind.START, Kind.HEAL)));
+        return Combinators.combine(
+                        kinds,
+                        Arbitraries.integers().between(1, 12).withDistribution(RandomDistribution.uniform()),
+                        Arbitraries.of(0, 3, 20, 100, 400, 1700, 2600))
+                .as(Fault::new)
+                .withoutEdgeCases()
+                .list()
+                .ofMaxSize(30)
+                .withSizeDistribution(RandomDistribution.uniform());
     }
 
     void inject(SimCluster cluster) {

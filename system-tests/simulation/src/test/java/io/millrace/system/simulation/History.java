@@ -41,7 +41,8 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         Arbitrary<Long> seeds = Arbitraries.randomValue(Random::nextLong);
         Arbitrary<List<Feature>> features = Arbitraries.frequencyOf(
                 Tuple.of(9, featuresUpTo(3)), Tuple.of(1, featuresUpTo(Feature.values().length)));
-        return Combinators.combine(seeds, features, anyFaults()).as(History::new);
+        return Combinators.combine(seeds, features, Fault.lists(Arbitraries.of(Fault.Kind.class)))
+                .as(History::new);
     }
 
     /** Throws if an invariant is broken or the cluster does not recover. Returns the number of events. */
@@ -110,22 +111,6 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
                 .list()
                 .uniqueElements()
                 .ofMaxSize(count)
-                .withSizeDistribution(RandomDistribution.uniform());
-    }
-
-    private static Arbitrary<List<Fault>> anyFaults() {
-        // Without frequent repairs, most of a history would pass with nothing left to break.
-        Arbitrary<Fault.Kind> kinds = Arbitraries.frequencyOf(
-                Tuple.of(7, Arbitraries.of(Fault.Kind.class)),
-                Tuple.of(3, Arbitraries.of(Fault.Kind.START, Fault.Kind.HEAL)));
-        return Combinators.combine(
-                        kinds,
-                        Arbitraries.integers().between(1, 12).withDistribution(RandomDistribution.uniform()),
-                        Arbitraries.of(0, 3, 20, 100, 400, 1700, 2600))
-                .as(Fault::new)
-                .withoutEdgeCases()
-                .list()
-                .ofMaxSize(30)
                 .withSizeDistribution(RandomDistribution.uniform());
     }
 }

@@ -1,10 +1,8 @@
 package io.millrace.system.simulation;
 
 import io.millrace.metadata.image.LinkedTopic;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -37,14 +35,6 @@ record LinkHistory(long seed, boolean isUnclean, List<Step> steps) {
         }
     }
 
-    /** These need an object store, an open upgrade, or the clients of the usual topic. */
-    private static final Set<Fault.Kind> LEFT_OUT = EnumSet.of(
-            Fault.Kind.ROLL_BACK,
-            Fault.Kind.FINALIZE,
-            Fault.Kind.STORE_DOWN,
-            Fault.Kind.STORE_FLAKES,
-            Fault.Kind.NEW_PRODUCER);
-
     static Arbitrary<LinkHistory> any() {
         Arbitrary<Action> actions = Arbitraries.frequency(
                 Tuple.of(16, Action.FAULT_AT_SOURCE),
@@ -60,7 +50,7 @@ record LinkHistory(long seed, boolean isUnclean, List<Step> steps) {
                 Tuple.of(3, Action.PROMOTE),
                 Tuple.of(1, Action.FORCE));
         Arbitrary<Fault> faults = Combinators.combine(
-                        Arbitraries.of(EnumSet.complementOf(EnumSet.copyOf(LEFT_OUT))),
+                        Fault.basicKinds(),
                         Arbitraries.integers().between(1, 3),
                         Arbitraries.of(0, 20, 100, 400, 1700, 2600))
                 .as(Fault::new);

@@ -83,7 +83,23 @@ enum PlantedBug {
     IGNORING_TRUNCATION_AT_THE_SOURCE(
             "core/link/copy/PartitionCopy",
             "Wanted(route, endOffset, leader.copy().lastEpoch())",
-            "Wanted(route, endOffset, -1)");
+            "Wanted(route, endOffset, -1)"),
+    CONFIRMING_AN_ACCEPT_BEFORE_IT_IS_STORED(
+            "core/share/SharePartition", "current.writer().afterNextWrite(answer);", "answer.accept(applied);"),
+    FINISHING_A_RECORD_BEFORE_ITS_DEAD_LETTER_COMMITS(
+            "core/share/DeadLetterWriter", "if (appended.isOk()) {", "if (true) {"),
+    DELIVERING_AS_A_DEPOSED_LEADER("core/share/SharePartition", "if (hasLedSince(waiter)) {", "if (true) {"),
+    FREEING_A_KEY_BEFORE_THAT_IS_STORED(
+            "core/share/ShareState",
+            "if (written.isOk()) { keys.advance(keyHash); } });",
+            "}); partition.loop().execute(() -> keys.advance(keyHash));"),
+    CONFIRMING_A_RENEWAL_THAT_CHANGES_NOTHING(
+            "core/share/ShareState",
+            "case RENEW -> ranges.move(range, State.ACQUIRED, partition.nowMs() + config.lockDurationMs());",
+            "case RENEW -> {}"),
+    DELIVERING_ABORTED_RECORDS("core/share/BatchReader", "aborted.admits(batch)", "!batch.isControl()"),
+    DELAYING_A_BATCH_BY_ITS_FIRST_RECORD(
+            "core/share/Acquisition", "dueMs(batch.maxTimestamp())", "dueMs(batch.baseTimestamp())");
 
     private static final Map<String, String> MODULES = Map.of(
             "core",
@@ -107,8 +123,12 @@ enum PlantedBug {
         this.buggy = buggy;
     }
 
-    boolean concernsLinks() {
-        return type.startsWith("core/link/");
+    /** The simulation that must catch it. */
+    Class<?> simulation() {
+        if (type.startsWith("core/share/")) {
+            return QueueSimulationTest.class;
+        }
+        return type.startsWith("core/link/") ? LinkSimulationTest.class : SimulationTest.class;
     }
 
     /** Compiles the edited class into a directory, which the caller puts first on a class path. */

@@ -6,9 +6,11 @@ import io.millrace.system.ChildJvm;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import net.jqwik.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,7 +30,7 @@ class PlantedBugHunt {
     void theSimulationCatches(PlantedBug bug, @TempDir Path directory) throws Exception {
         bug.plantIn(directory);
 
-        ChildJvm.Result result = simulate(directory, bug.concernsLinks());
+        ChildJvm.Result result = simulate(directory, bug.simulation());
 
         assertThat(result.exitCode())
                 .as("the simulation with %s:%n%s", bug, result.output())
@@ -41,13 +43,14 @@ class PlantedBugHunt {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void withoutABugItCatchesNothing(boolean withLink, @TempDir Path directory) throws Exception {
-        ChildJvm.Result result = simulate(directory, withLink);
+    @ValueSource(classes = {SimulationTest.class, LinkSimulationTest.class, QueueSimulationTest.class})
+    void withoutABugItCatchesNothing(Class<?> simulation, @TempDir Path directory) throws Exception {
+        ChildJvm.Result result = simulate(directory, simulation);
         assertThat(result.exitCode()).as(result.output()).isZero();
     }
 
-    private static ChildJvm.Result simulate(Path directory, boolean withLink) throws IOException, InterruptedException {
+    private static ChildJvm.Result simulate(Path directory, Class<?> simulation)
+            throws IOException, InterruptedException {
         return ChildJvm.run(
                 directory + File.pathSeparator + ChildJvm.classPath(),
                 directory.resolve("output"),
@@ -56,20 +59,20 @@ class PlantedBugHunt {
                         "-Dshrinking=OFF",
                         "-Djqwik.database=",
                         PlantedBugHunt.class.getName(),
-                        Boolean.toString(withLink)));
+                        simulation.getName()));
     }
 
     /**
-     * Runs the simulation's property. Only a failed assertion counts as catching the bug, and a crash of the edited
+     * Runs the simulation's slow property. Only a failed assertion counts as catching the bug, and a crash of the edited
      * code does not.
      */
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws ClassNotFoundException {
         var summary = new SummaryGeneratingListener();
-        var property = Boolean.parseBoolean(arguments[0])
-                ? DiscoverySelectors.selectMethod(
-                        LinkSimulationTest.class, "theCopyIsExactAndThePromotionLosesNothing", LinkHistory.class)
-                : DiscoverySelectors.selectMethod(
-                        SimulationTest.class, "everyRuleHoldsAtEveryStepAndTheClusterRecovers", History.class);
+        Class<?> simulation = Class.forName(arguments[0]);
+        var property = Arrays.stream(simulation.getDeclaredMethods())
+                .filter(method -> method.isAnnotationPresent(Tag.class))
+                .map(method -> DiscoverySelectors.selectMethod(simulation, method))
+                .toList();
         LauncherFactory.create()
                 .execute(
                         LauncherDiscoveryRequestBuilder.request()

@@ -56,6 +56,7 @@ final class SimBroker {
 
     private SimDisks disks;
     private long clockSkewMs;
+    private long latestWallClockMs;
     private boolean runsOldRelease;
     private SimProcess process;
     private BrokerServer core;
@@ -133,7 +134,18 @@ final class SimBroker {
                 "transaction.remove.expired.transaction.cleanup.interval.ms",
                 "1000"));
         settings.putAll(Map.of(
-                "group.consumer.min.session.timeout.ms", "1000", "group.consumer.min.heartbeat.interval.ms", "100"));
+                "group.consumer.min.session.timeout.ms",
+                "1000",
+                "group.consumer.min.heartbeat.interval.ms",
+                "100",
+                "group.share.min.session.timeout.ms",
+                "1000",
+                "group.share.min.heartbeat.interval.ms",
+                "100",
+                "group.share.min.record.lock.duration.ms",
+                "1000",
+                "group.share.min.partition.max.record.locks",
+                "1"));
         settings.putAll(more);
         return NodeConfig.of(settings);
     }
@@ -171,7 +183,13 @@ final class SimBroker {
     }
 
     void skewClock(long ms) {
+        latestWallClockMs = latestWallClockMs();
         clockSkewMs = ms;
+    }
+
+    /** The latest time that the wall clock has ever shown. */
+    long latestWallClockMs() {
+        return Math.max(latestWallClockMs, time.nowMs() + clockSkewMs);
     }
 
     /** Restarts the broker on the old release, which it keeps until it is healed. */
@@ -191,7 +209,7 @@ final class SimBroker {
             kill();
             disks.repair();
         }
-        clockSkewMs = 0;
+        skewClock(0);
         start();
     }
 

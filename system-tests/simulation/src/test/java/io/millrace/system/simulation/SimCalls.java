@@ -1,15 +1,23 @@
 package io.millrace.system.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.ConfigAdmin;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.storage.TopicPartition;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -75,6 +83,16 @@ final class SimCalls {
                         .thenApply(outcome -> outcome.flatMap(found -> found.isEmpty()
                                 ? Outcome.ok(-1L)
                                 : found.get(partition).map(CommittedOffset::offset))));
+    }
+
+    void configureGroup(String id, Map<String, String> configs) {
+        List<ConfigEdit> edits = new TreeMap<>(configs)
+                .entrySet().stream()
+                        .map(each -> new ConfigEdit(each.getKey(), ConfigEdit.Operation.SET, each.getValue()))
+                        .toList();
+        var alteration = new ConfigAdmin.Alteration(ConfigResource.group(id), edits, false, false);
+        var altered = await(cluster.broker(1).core().configs().alter(Permissions.unrestricted(), alteration, 30_000));
+        assertThat(altered.error()).as("%s", altered).isEqualTo(ErrorCode.NONE);
     }
 
     int partitionFor(String internalTopic, String key) {

@@ -283,12 +283,16 @@ final class SimCluster {
         brokers.forEach(SimBroker::heal);
     }
 
-    /** Heals, and then expects progress, every acknowledged record in its place, and identical replicas. */
-    void healAndVerify() {
+    void healAndAwaitReplicas() {
         heal();
         time.runUntil(
                 "a full ISR, and the end of all moves",
                 () -> isFullyReplicated() && quorum.image().reassigning().isEmpty());
+    }
+
+    /** Heals, and then expects progress, every acknowledged record in its place, and identical replicas. */
+    void healAndVerify() {
+        healAndAwaitReplicas();
         List<Integer> before = IntStream.range(0, PARTITIONS)
                 .mapToObj(p -> observedLog(p).acknowledged())
                 .toList();

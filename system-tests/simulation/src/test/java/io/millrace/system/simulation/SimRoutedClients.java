@@ -1,12 +1,5 @@
 package io.millrace.system.simulation;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.common.ErrorCode;
-import io.millrace.core.admin.ConfigAdmin;
-import io.millrace.core.security.Permissions;
-import io.millrace.core.settings.types.ConfigEdit;
-import io.millrace.metadata.image.ConfigResource;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +24,9 @@ final class SimRoutedClients implements Workload, SimGroupConsumer.Observer {
         this.time = cluster.time;
         cluster.createTopic(TOPIC, List.of(List.of(3, 1, 2), List.of(2, 1, 3)), Map.of());
         calls = new SimCalls(cluster);
-        shortenSessions();
+        // So that members are fenced within a history.
+        calls.configureGroup(
+                GROUP, Map.of("consumer.session.timeout.ms", "2500", "consumer.heartbeat.interval.ms", "400"));
         producer = new SimRoutedProducer(cluster);
         consumers = List.of(new SimGroupConsumer(cluster, this), new SimGroupConsumer(cluster, this));
     }
@@ -69,17 +64,6 @@ final class SimRoutedClients implements Workload, SimGroupConsumer.Observer {
             awaitCommitAtTheEnd(partition);
         }
         consumers.forEach(SimGroupConsumer::stop);
-    }
-
-    /** So that members are fenced within a history. */
-    private void shortenSessions() {
-        var edits = List.of(
-                new ConfigEdit("consumer.session.timeout.ms", ConfigEdit.Operation.SET, "2500"),
-                new ConfigEdit("consumer.heartbeat.interval.ms", ConfigEdit.Operation.SET, "400"));
-        var alteration = new ConfigAdmin.Alteration(ConfigResource.group(GROUP), edits, false, false);
-        assertThat(calls.await(cluster.broker(1).core().configs().alter(Permissions.unrestricted(), alteration, 30_000))
-                        .error())
-                .isEqualTo(ErrorCode.NONE);
     }
 
     private void awaitCommitAtTheEnd(int partition) {

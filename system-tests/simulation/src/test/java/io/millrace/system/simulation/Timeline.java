@@ -79,10 +79,14 @@ final class Timeline {
     }
 
     void runUntil(String what, BooleanSupplier condition) {
-        long deadlineMs = nowMs + 60_000;
+        runUntil(what, 60_000, condition);
+    }
+
+    void runUntil(String what, long timeoutMs, BooleanSupplier condition) {
+        long deadlineMs = nowMs + timeoutMs;
         while (!condition.getAsBoolean()) {
             if (nowMs >= deadlineMs) {
-                throw new AssertionError("A minute has passed without " + what);
+                throw new AssertionError(timeoutMs / 1000 + " s have passed without " + what);
             }
             runFor(10);
         }
