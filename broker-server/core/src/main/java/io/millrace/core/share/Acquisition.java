@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,7 @@ final class Acquisition {
     private final UnfinishedRanges ranges;
     private final ShareConfig config;
     private final String memberId;
+    private final BooleanSupplier isSent;
     private final AcquireLimits limits;
     private final boolean isFirst;
     private final long nowMs;
@@ -45,11 +47,17 @@ final class Acquisition {
 
     /** {@code isFirst} says that the member's fetch has no records yet. */
     Acquisition(
-            ShareState state, String memberId, AcquireLimits limits, boolean isFirst, long nowMs, long wallClockMs) {
+            ShareState state,
+            PendingShareFetch fetch,
+            AcquireLimits limits,
+            boolean isFirst,
+            long nowMs,
+            long wallClockMs) {
         this.state = state;
         this.ranges = state.ranges();
         this.config = state.config();
-        this.memberId = memberId;
+        this.memberId = fetch.memberId();
+        this.isSent = fetch.isSent();
         this.limits = limits;
         this.isFirst = isFirst;
         this.nowMs = nowMs;
@@ -191,7 +199,7 @@ final class Acquisition {
         RecordRange taken = ranges.upTo(range, Math.min(upToOffset, range.first + count - 1));
         note(taken);
         isLastAttempt = isAlone;
-        state.lock(taken, memberId, nowMs);
+        state.lock(taken, memberId, isSent, nowMs);
         return true;
     }
 

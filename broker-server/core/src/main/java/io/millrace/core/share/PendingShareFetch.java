@@ -7,6 +7,8 @@ import io.millrace.runtime.Loop;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ final class PendingShareFetch {
     private final int lockDurationMs;
     private final Loop loop;
     private final CompletableFuture<ShareFetchResult> result = new CompletableFuture<>();
+    private final AtomicBoolean isSent = new AtomicBoolean();
     private Map<PartitionId, Outcome<Done>> acknowledged = new LinkedHashMap<>();
     private Map<PartitionId, Outcome<AcquiredBatches>> acquired = new LinkedHashMap<>();
     private long records;
@@ -52,6 +55,11 @@ final class PendingShareFetch {
 
     String memberId() {
         return memberId;
+    }
+
+    /** Whether the caller has taken the result. It does not keep this object, and with it the batches, on the heap. */
+    BooleanSupplier isSent() {
+        return isSent::get;
     }
 
     boolean wantsMore() {
@@ -177,7 +185,9 @@ final class PendingShareFetch {
             if (timer != null) {
                 timer.cancel();
             }
-            if (!result.complete(answer)) {
+            if (result.complete(answer)) {
+                isSent.set(true);
+            } else {
                 answer.batches().forEach(batches -> batches.undo().run());
                 answer.close();
             }

@@ -1,5 +1,7 @@
 package io.millrace.core.share;
 
+import java.util.function.BooleanSupplier;
+
 /** Consecutive unfinished offsets in the same state. Only {@link UnfinishedRanges} changes its offsets, state and deadline. */
 final class RecordRange {
     enum State {
@@ -30,6 +32,9 @@ final class RecordRange {
 
     /** Set while it is acquired. */
     String holder = "";
+
+    /** While it is acquired: whether the fetch that acquired it has been answered. */
+    BooleanSupplier isSent = () -> true;
 
     /** For a dead letter: otherwise it reached the delivery limit. */
     boolean wasRejected;
@@ -63,6 +68,7 @@ final class RecordRange {
         copy.deliveryCount = deliveryCount;
         copy.retryAtMs = retryAtMs;
         copy.holder = holder;
+        copy.isSent = isSent;
         copy.wasRejected = wasRejected;
         copy.hasKey = hasKey;
         copy.keyHash = keyHash;

@@ -218,7 +218,7 @@ final class SharePartition {
             ShareState current, Waiter waiter, AcquireLimits limits, boolean isFirst, long visibleEndOffset) {
         var acquisition = new Acquisition(
                 current,
-                waiter.fetch().memberId(),
+                waiter.fetch(),
                 limits,
                 isFirst,
                 partition.nowMs(),

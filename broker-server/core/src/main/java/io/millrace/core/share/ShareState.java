@@ -8,6 +8,7 @@ import io.millrace.core.share.RecordRange.State;
 import io.millrace.core.share.ShareCounts.Event;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -103,15 +104,17 @@ final class ShareState {
         }
     }
 
-    void lock(RecordRange range, String memberId, long nowMs) {
+    void lock(RecordRange range, String memberId, BooleanSupplier isSent, long nowMs) {
         range.deliveryCount++;
         range.holder = memberId;
+        range.isSent = isSent;
         range.retryAtMs = 0;
         range.latestDueMs = 0;
         long deadlineMs = nowMs + config.lockDurationMs();
         RecordRange previous = ranges.before(range);
         if (previous != null
                 && isHeld(previous, memberId)
+                && previous.isSent.equals(isSent)
                 && previous.deadlineMs == deadlineMs
                 && previous.deliveryCount == range.deliveryCount
                 && !previous.hasKey
@@ -194,8 +197,14 @@ final class ShareState {
     void catchUp(long logStartOffset, long visibleEndOffset) {
         long nowMs = partition.nowMs();
         for (RecordRange range = due(State.ACQUIRED, nowMs); range != null; range = due(State.ACQUIRED, nowMs)) {
-            context.counts().add(Event.LOCK_EXPIRED, range.size());
-            retry(range);
+            if (range.isSent.getAsBoolean()) {
+                context.counts().add(Event.LOCK_EXPIRED, range.size());
+                retry(range);
+            } else {
+                // Its fetch still waits for a write. Otherwise a slow coordinator would use up the attempts of a record
+                // that no member has seen.
+                ranges.move(range, State.ACQUIRED, nowMs + config.lockDurationMs());
+            }
         }
         for (RecordRange range = due(State.WAITING, nowMs); range != null; range = due(State.WAITING, nowMs)) {
             ranges.move(range, State.AVAILABLE, Long.MIN_VALUE);
