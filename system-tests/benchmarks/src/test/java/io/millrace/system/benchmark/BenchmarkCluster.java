@@ -43,6 +43,7 @@ final class BenchmarkCluster implements AutoCloseable {
     private final Product product;
     private final ClusterLayout layout;
     private final int replicas;
+    private final String heap;
     private final NodeProcesses nodes;
     private Admin admin;
     private final Map<String, String> clientsTls = new HashMap<>();
@@ -85,21 +86,23 @@ final class BenchmarkCluster implements AutoCloseable {
             clientsTls.put("security.protocol", "SSL");
         }
         layout = new ClusterLayout(directory, ClusterLayout.combined(spec.nodes()), settings);
-        nodes = new NodeProcesses(product, layout, isTuned ? "-Xms32m -Xmx256m" : "");
+        heap = isTuned ? "-Xms32m -Xmx256m" : "";
+        nodes = new NodeProcesses(product, layout, heap);
         admin = newAdmin();
     }
 
     /** Starts the nodes with no data, and waits until all of them serve. */
     void start() throws Exception {
+        start(heap);
+    }
+
+    void start(String heapOptions) throws Exception {
         nodes.formatAnew();
         // The previous admin client may know an earlier cluster's brokers and epochs.
         admin.close(Duration.ZERO);
         admin = newAdmin();
-        nodes.launchAll();
-        awaitBrokers();
-    }
+        nodes.launchAll(heapOptions);
 
-    void awaitBrokers() {
         await().atMost(TIMEOUT)
                 .until(() -> resultOf(admin.describeCluster().nodes()).size()
                         == layout.nodeIds().size());

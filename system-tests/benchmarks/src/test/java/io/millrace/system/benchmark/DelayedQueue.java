@@ -26,15 +26,14 @@ final class DelayedQueue implements BenchmarkWorkload {
     }
 
     @Override
-    public boolean stopsNodes() {
-        return true;
+    public boolean needsCluster() {
+        return false;
     }
 
     @Override
     public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
-        cluster.nodes().stop();
-        cluster.nodes().launchAll("-Xmx" + HEAP_MIB + "m");
-        cluster.awaitBrokers();
+        cluster.start("-Xmx" + HEAP_MIB + "m");
+
         var group = new ShareGroup(cluster, Map.of("share.delivery.delay.ms", Integer.toString(options.delayMs)));
         String topic = "delayed-" + UUID.randomUUID();
         cluster.createTopic(topic, PARTITIONS);
