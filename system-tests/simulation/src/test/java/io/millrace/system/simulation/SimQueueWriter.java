@@ -2,6 +2,7 @@ package io.millrace.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.transactions.ProducerIdentity;
@@ -136,7 +137,9 @@ final class SimQueueWriter {
                     ByteBuffer copy = ByteBuffer.allocate(batch.remaining())
                             .put(batch.duplicate())
                             .flip();
-                    return core.produce().append(queue.topic(), partition, copy, Acks.ALL, 700, transaction);
+                    return core.produce()
+                            .append(queue.topic(), partition, copy, Acks.ALL, 700, transaction)
+                            .thenApply(SimQueueWriter::retryingIfOutOfOrder);
                 })
                 .thenApply(outcome -> {
                     if (outcome.isOk()) {
@@ -146,5 +149,12 @@ final class SimQueueWriter {
                     }
                     return outcome;
                 });
+    }
+
+    /** A deposed leader lacks the batches that its successor took, so the writer looks for the leader again. */
+    private static Outcome<Appended> retryingIfOutOfOrder(Outcome<Appended> outcome) {
+        return outcome.error() == ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER
+                ? Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, outcome.message())
+                : outcome;
     }
 }
