@@ -1,6 +1,10 @@
 package io.millrace.core.audit;
 
 import io.millrace.core.logging.RequestSource;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
 
 /** The lines for changes of records, offsets, groups and transactions, which Kafka and gRPC requests reach by different paths. */
 public final class DataAudit {
@@ -23,6 +27,24 @@ public final class DataAudit {
 
     public static AuditEvent deleteOffsets(RequestSource source, String groupId) {
         return new AuditEvent(source, "DeleteOffsets", "group", groupId);
+    }
+
+    public static AuditEvent alterShareOffsets(
+            RequestSource source, String groupId, Map<TopicPartition, Long> offsets) {
+        return alterOffsets(source, groupId)
+                .with(line -> line.add("count", offsets.size())
+                        .addList(
+                                "partitions",
+                                List.copyOf(offsets.entrySet()),
+                                (each, item) -> item.add(
+                                                "partition", each.getKey().toString())
+                                        .add("offset", each.getValue())));
+    }
+
+    public static AuditEvent deleteShareOffsets(RequestSource source, String groupId, Collection<String> topics) {
+        return deleteOffsets(source, groupId)
+                .with(line -> line.add("count", topics.size())
+                        .addList("topics", List.copyOf(topics), (name, item) -> item.add("topic", name)));
     }
 
     public static AuditEvent deleteGroup(RequestSource source, String groupId) {

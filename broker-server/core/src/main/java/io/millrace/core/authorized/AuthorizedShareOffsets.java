@@ -82,14 +82,7 @@ public final class AuthorizedShareOffsets {
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> alter(
             Permissions permissions, String groupId, Map<TopicPartition, Long> offsets) {
         var outcomes = new LinkedHashMap<TopicPartition, Outcome<Done>>();
-        AuditEvent event = DataAudit.alterOffsets(permissions.source(), groupId)
-                .with(line -> line.add("count", offsets.size())
-                        .addList(
-                                "partitions",
-                                List.copyOf(offsets.entrySet()),
-                                (each, item) -> item.add(
-                                                "partition", each.getKey().toString())
-                                        .add("offset", each.getValue())));
+        AuditEvent event = DataAudit.alterShareOffsets(permissions.source(), groupId, offsets);
         var altered = permissions.toUseGroup(groupId).then(() -> {
             var accepted = new LinkedHashMap<PartitionId, Long>();
             var topics = new HashMap<String, Outcome<Topic>>();
@@ -118,9 +111,7 @@ public final class AuthorizedShareOffsets {
     /** Gives an outcome for each topic. */
     public CompletableFuture<Outcome<Map<String, Outcome<Topic>>>> delete(
             Permissions permissions, String groupId, Collection<String> topicNames) {
-        AuditEvent event = DataAudit.deleteOffsets(permissions.source(), groupId)
-                .with(line -> line.add("count", topicNames.size())
-                        .addList("topics", List.copyOf(topicNames), (name, item) -> item.add("topic", name)));
+        AuditEvent event = DataAudit.deleteShareOffsets(permissions.source(), groupId, topicNames);
         var deleted = permissions.toDeleteGroup(groupId).then(() -> {
             Map<String, Outcome<Topic>> topics = new LinkedHashMap<>();
             topicNames.forEach(name -> topics.put(name, changeable(permissions, name)));

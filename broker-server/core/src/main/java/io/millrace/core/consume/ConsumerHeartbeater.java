@@ -30,7 +30,7 @@ public final class ConsumerHeartbeater {
     private static final int ATTEMPT_MS = 1_000;
 
     /** Takes a heartbeat to the coordinator, and retries until the deadline. */
-    public interface Sender {
+    public interface HeartbeatSender {
         CompletableFuture<Outcome<PeerStanding>> send(CallScope scope, PeerHeartbeat heartbeat, Deadline deadline);
     }
 
@@ -49,7 +49,7 @@ public final class ConsumerHeartbeater {
     /** Heartbeats outlive the call: a cancelled one could arrive after the leave request, and join again. */
     private final CallScope detached;
 
-    private final Sender sender;
+    private final HeartbeatSender sender;
     private final Listener listener;
     private final PeerHeartbeat template;
     private final CompletableFuture<Done> joined = new CompletableFuture<>();
@@ -62,7 +62,7 @@ public final class ConsumerHeartbeater {
     private @Nullable CompletableFuture<Done> left;
 
     /** @param template has all but the epoch and the owned partitions */
-    public ConsumerHeartbeater(CallContext call, PeerHeartbeat template, Sender sender, Listener listener) {
+    public ConsumerHeartbeater(CallContext call, PeerHeartbeat template, HeartbeatSender sender, Listener listener) {
         this.call = call;
         this.detached = call.detached();
         this.template = template;

@@ -9,7 +9,7 @@ import java.util.List;
  * @param omitted the sums beyond the bounds of a scrape
  */
 public record ShareLoadSums(List<Sum> sums, int omitted) {
-    /** @param problems the share-partitions that have one */
+    /** {@code problems} counts the share-partitions that have one. */
     public record Sum(
             String groupId, String topic, long inFlight, long waiting, long deadLettersPending, int problems) {
         static Sum of(ShareLoad load) {

@@ -45,6 +45,9 @@ final class QueueFetcher {
 
     private static final int PAUSE_MS = 100;
 
+    /** A former leader may be frozen, and must not keep the stream from ending. */
+    private static final int RELEASE_TIMEOUT_MS = 3_000;
+
     /** A request that waits reserves no memory, so it asks for no more than this. */
     private static final int UNRESERVED_BYTES = 32 << 10;
 
@@ -120,7 +123,7 @@ final class QueueFetcher {
                     return context.ask(
                             call.detached(),
                             leader.brokerId,
-                            QueueLeaderRpcs.RELEASE.request(request, CallScope.DEFAULT_TIMEOUT_MS));
+                            QueueLeaderRpcs.RELEASE.request(request, RELEASE_TIMEOUT_MS));
                 }));
     }
 
@@ -245,7 +248,8 @@ final class QueueFetcher {
         if (refusal.error() == ErrorCode.CORRUPT_MESSAGE) {
             throw new RefusedException(refusal.error(), refusal.message(), RefusedException.Effect.DATA_LOSS);
         }
-        if (ErrorKind.of(refusal.error()) == ErrorKind.INVALID) {
+        ErrorKind kind = ErrorKind.of(refusal.error());
+        if (kind == ErrorKind.INVALID || kind == ErrorKind.RESOURCE_EXHAUSTED) {
             throw RefusedException.of(refusal);
         }
         leader.pause(partition, call.after(PAUSE_MS));

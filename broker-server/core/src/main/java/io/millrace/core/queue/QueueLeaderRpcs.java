@@ -112,6 +112,7 @@ public final class QueueLeaderRpcs {
         return done(completedFuture(Done.OK));
     }
 
+    @SuppressWarnings("EnumOrdinal") // The ordinals are Kafka's codes.
     private CompletableFuture<Outcome<PeerAcknowledged>> acknowledge(CallScope call, PeerAcknowledge request) {
         var acknowledgements = new LinkedHashMap<PartitionId, List<Acknowledgement>>();
         for (PeerAcknowledge.Partition partition : request.getPartitionsList()) {

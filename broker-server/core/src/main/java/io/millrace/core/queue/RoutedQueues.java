@@ -25,7 +25,7 @@ import io.millrace.v1.RedriveDeadLettersRequest;
 import io.millrace.v1.RedriveDeadLettersResponse;
 import io.millrace.v1.ResetQueueOffsetsRequest;
 import io.millrace.v1.ResetQueueOffsetsResponse;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -58,18 +58,14 @@ public final class RoutedQueues {
         List<PartitionOffset> offsets = request.getOffsetsList();
         RequestFields.groupId(groupId);
         require(!offsets.isEmpty(), "Name at least one partition");
-        var named = new HashSet<TopicPartition>();
+        var named = new LinkedHashMap<TopicPartition, Long>();
         for (PartitionOffset each : offsets) {
             require(each.getOffset() >= 0, "An offset cannot be negative");
-            require(named.add(new TopicPartition(each.getTopic(), each.getPartition())), "A partition is named twice");
+            require(
+                    named.put(new TopicPartition(each.getTopic(), each.getPartition()), each.getOffset()) == null,
+                    "A partition is named twice");
         }
-        AuditEvent event = DataAudit.alterOffsets(call.permissions().source(), groupId)
-                .with(line -> line.add("count", offsets.size())
-                        .addList(
-                                "partitions",
-                                offsets,
-                                (each, item) -> item.add("partition", each.getTopic() + "-" + each.getPartition())
-                                        .add("offset", each.getOffset())));
+        AuditEvent event = DataAudit.alterShareOffsets(call.permissions().source(), groupId, named);
         return audited(event, () -> {
             demand(call.permissions()
                     .toCommit(
@@ -100,9 +96,7 @@ public final class RoutedQueues {
         List<String> topics = request.getTopicsList();
         RequestFields.groupId(groupId);
         require(!topics.isEmpty(), "Name at least one topic");
-        AuditEvent event = DataAudit.deleteOffsets(call.permissions().source(), groupId)
-                .with(line -> line.add("count", topics.size())
-                        .addList("topics", topics, (each, item) -> item.add("topic", each)));
+        AuditEvent event = DataAudit.deleteShareOffsets(call.permissions().source(), groupId, topics);
         return audited(event, () -> {
             demand(call.permissions().toDeleteGroup(groupId));
             context.demandFeature();

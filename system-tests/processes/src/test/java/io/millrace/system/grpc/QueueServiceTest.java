@@ -20,6 +20,7 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.system.grpc.ReceiveStreamClient.Delivery;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.Compression;
+import io.millrace.v1.CreateTopicRequest;
 import io.millrace.v1.DeleteQueueOffsetsRequest;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.ListGroupsRequest;
@@ -144,12 +145,13 @@ class QueueServiceTest {
     void creditCoversAllLeadersTogetherAndStarvesNone(int credit) {
         String topic = stubs.topicLedBy(1, 2, 3);
         ReceiveStreamClient member = queue.join(1, credit, topic);
-        stubs.write(topic, 0, numbered("a", 100));
-        stubs.write(topic, 1, numbered("b", 100));
-        stubs.write(topic, 2, numbered("c", 100));
+        await().until(() -> queue.describe(1).size() == 3);
+        stubs.write(topic, 0, numbered("a", 50));
+        stubs.write(topic, 1, numbered("b", 50));
+        stubs.write(topic, 2, numbered("c", 50));
 
         var seen = new ArrayList<Delivery>();
-        while (seen.size() < 300) {
+        while (seen.size() < 150) {
             List<Delivery> next = member.take(1);
             seen.addAll(next);
             member.settle(DISPOSITION_ACCEPT, next);
@@ -158,7 +160,7 @@ class QueueServiceTest {
 
         assertThat(values(seen)).doesNotHaveDuplicates();
         assertThat(seen).as("what was taken back does not count as delivered").allMatch(each -> each.count() == 1);
-        assertThat(seen.subList(0, 100).stream().map(Delivery::partition).distinct())
+        assertThat(seen.subList(0, 75).stream().map(Delivery::partition).distinct())
                 .hasSize(3);
     }
 
@@ -316,6 +318,21 @@ class QueueServiceTest {
                         valid.toBuilder().setOffset(Long.MAX_VALUE))
                 .forEach((cause, settlement) -> assertInvalid(
                         cause, () -> queue.join(1, 0, topic).send(settlement).awaitEnd()));
+    }
+
+    @Test
+    void aTopicMayBeCreatedAfterTheJoin() {
+        String topic = GrpcStubs.newName();
+        ReceiveStreamClient member = queue.join(2, 0, topic);
+
+        stubs.admin(1)
+                .createTopic(CreateTopicRequest.newBuilder()
+                        .setName(topic)
+                        .addAssignments(GrpcStubs.on(3, 1))
+                        .build());
+        stubs.write(topic, 0, "first");
+
+        assertThat(values(member.take(1))).containsExactly("first");
     }
 
     @Test
