@@ -201,11 +201,7 @@ public final class ConfigAdmin {
         ConfigScope scope = ConfigScope.of(resource, config);
         return (alteration.replace() ? scope.replace(own, alteration.edits()) : scope.edit(own, alteration.edits()))
                 .flatMap(edited -> checkTopic(resource, own, edited)
-                        .and(
-                                resource.type() == ConfigResource.Type.GROUP
-                                        ? ShareConfig.checkLevel(
-                                                edited, image.get().features())
-                                        : Done.OK)
+                        .and(resource.type() == ConfigResource.Type.GROUP ? checkGroup(edited) : Done.OK)
                         .and(checkListeners(resource, own, edited))
                         .and(LogDirSettings.checkChange(config, resource, own, edited))
                         .flatMap(usable -> isOwn && !alteration.validateOnly()
@@ -219,6 +215,14 @@ public final class ConfigAdmin {
                 ? TopicConfig.checkLevel(edited, image.get().features())
                         .and(TieringConfig.checkChange(node.get(), image.get().features(), own, edited))
                 : Done.OK;
+    }
+
+    private Outcome<Done> checkGroup(Map<String, String> edited) {
+        String deadLetterTopic = node.get().shareConfig(edited).deadLetterTopic();
+        Outcome<?> named = deadLetterTopic.isEmpty() ? Done.OK : TopicNames.check(deadLetterTopic);
+        return named.isOk()
+                ? ShareConfig.checkLevel(edited, image.get().features())
+                : Outcome.refused(ErrorCode.INVALID_CONFIG, "errors.deadletterqueue.topic.name: " + named.message());
     }
 
     private Outcome<Done> checkListeners(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {

@@ -6,7 +6,6 @@ import static io.millrace.core.settings.types.ValueType.oneOf;
 
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
-import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.settings.types.ValueType;
 import io.millrace.metadata.features.FeatureGate;
@@ -59,9 +58,7 @@ public record ShareConfig(
             "share.renew.acknowledge.enable", BOOLEAN, "true", "Whether members may renew their locks.");
     private static final GroupSetting<String> DEAD_LETTER_TOPIC = GroupSetting.of(
             "errors.deadletterqueue.topic.name",
-            TEXT.where(
-                    "a topic's name that does not begin with __",
-                    name -> name.isEmpty() || (TopicNames.check(name).isOk() && !name.startsWith("__"))),
+            TEXT.where("a topic's name that does not begin with __", name -> !name.startsWith("__")),
             "",
             "The topic that takes rejected records, and those that reach the delivery limit.");
     private static final GroupSetting<Boolean> COPY_RECORD = GroupSetting.of(

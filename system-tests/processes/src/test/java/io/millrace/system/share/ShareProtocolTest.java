@@ -209,12 +209,13 @@ class ShareProtocolTest extends OneBrokerQueues {
                 "share.auto.offset.reset=by_duration:soon",
                 "share.delivery.count.limit=11",
                 "share.delivery.delay.ms=-1",
+                "errors.deadletterqueue.topic.name=dlq/mail",
                 "share.retry.backoff.ms=900001",
                 "errors.deadletterqueue.topic.name=__consumer_offsets"
             })
     void aBadSettingIsRefusedByName(String setting) {
         assertThatThrownBy(() -> queues.configure("configured", setting))
                 .hasCauseInstanceOf(InvalidConfigurationException.class)
-                .hasMessageContaining(setting.split("=")[0]);
+                .hasMessageContaining(setting.substring(0, setting.indexOf('=')));
     }
 }
