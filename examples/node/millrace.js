@@ -5,7 +5,9 @@ import protoLoader from "@grpc/proto-loader";
 
 const protos = fileURLToPath(new URL("../../clients/api/src/main/protobuf", import.meta.url));
 
-const definitions = protoLoader.loadSync(["millrace/v1/record_service.proto", "millrace/v1/group_service.proto"], {
+const files = ["record", "group", "queue"].map((name) => `millrace/v1/${name}_service.proto`);
+
+const definitions = protoLoader.loadSync(files, {
   includeDirs: [protos],
   longs: String, // Offsets have 64 bits, which a Number cannot hold.
   defaults: true,
@@ -13,7 +15,7 @@ const definitions = protoLoader.loadSync(["millrace/v1/record_service.proto", "m
 });
 
 /**
- * @param {"RecordService" | "GroupService"} service
+ * @param {"RecordService" | "GroupService" | "QueueService"} service
  * @param {string} broker its host:port
  * @returns {any} a stub with one method for each rpc
  */

@@ -78,6 +78,17 @@ class JavaExamplesTest {
         assertThat(copies).isEqualTo(numbers);
     }
 
+    @Test
+    void aWorkerSettlesEachJobOnce() throws Exception {
+        ShareGroupSetup.startAtEarliest(MILLRACE.bootstrapServers(), "squarers");
+        produce("jobs", "2", "two");
+        assertThat(linesOf(java(QueueWorker.class, "jobs", "squarers"), 2))
+                .containsExactly("jobs-0@0: 2 squared is 4", "jobs-0@1: two is not a number");
+
+        produce("jobs", "3");
+        assertThat(linesOf(java(QueueWorker.class, "jobs", "squarers"), 1)).containsExactly("jobs-0@2: 3 squared is 9");
+    }
+
     private static void write(List<Integer> numbers) {
         try (var producer = Producer.builder(Serde.bytes(), Serde.integers())
                 .bootstrapServers(MILLRACE.bootstrapServers())
@@ -93,9 +104,12 @@ class JavaExamplesTest {
         return lines;
     }
 
-    /** Sends SIGTERM after this many lines, and returns all that were printed. */
     private List<String> consume(int count) throws Exception {
-        Process consumer = java(ConsumeInGroup.class, "words", "readers");
+        return linesOf(java(ConsumeInGroup.class, "words", "readers"), count);
+    }
+
+    /** Sends SIGTERM after this many lines, and returns all that were printed. */
+    private static List<String> linesOf(Process consumer, int count) {
         BufferedReader output = consumer.inputReader(UTF_8);
         var lines = new ArrayList<>(output.lines().limit(count).toList());
         consumer.toHandle().destroy();
