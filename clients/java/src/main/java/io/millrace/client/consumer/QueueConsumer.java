@@ -109,7 +109,7 @@ public final class QueueConsumer<K, V> implements AutoCloseable {
             if (join.getTopicsCount() == 0) {
                 throw new IllegalStateException("Subscribe before the first poll");
             }
-            return pollFor(NANOSECONDS.convert(timeout));
+            try { return pollFor(NANOSECONDS.convert(timeout)); } finally { Optional.ofNullable(stream).ifPresent(QueueStream::onPollEnd); }
         });
     }
 
@@ -141,7 +141,7 @@ public final class QueueConsumer<K, V> implements AutoCloseable {
     /**
      * Waits until every settlement so far is answered, for up to {@code default.api.timeout.ms}.
      *
-     * @return the first failure of each partition since the last commit; empty if all settlements are stored. After a
+     * @return the first failure of each partition since the last commit, by any thread; empty if all settlements are stored. After a
      *     failure, records may come again. INVALID_RECORD_STATE means that the member no longer held one of them
      */
     public Map<TopicPartition, MillraceException> commitSync() {
@@ -199,7 +199,7 @@ public final class QueueConsumer<K, V> implements AutoCloseable {
             if (!records.isEmpty() || leftNs <= 0) {
                 return records;
             }
-            pollSignal.await(Math.min(leftNs, Math.min(untilJoinNs, QueueStream.MAX_POLL_WAIT_NS)));
+            pollSignal.await(Math.min(leftNs, untilJoinNs));
         }
     }
 

@@ -39,9 +39,6 @@ import org.jspecify.annotations.Nullable;
  * neither polled nor settled for as long as a lock lasts.
  */
 final class QueueStream extends ClientCall.Listener<ReceiveResponse> {
-    /** A waiting poll calls {@link #take} this often, and so counts as activity. Locks last a second or more. */
-    static final long MAX_POLL_WAIT_NS = MILLISECONDS.toNanos(250);
-
     /** Lets the settlements of a quick loop share a request. */
     private static final int LINGER_MS = 10;
 
@@ -66,7 +63,8 @@ final class QueueStream extends ClientCall.Listener<ReceiveResponse> {
 
     private @Nullable String memberId;
     private boolean isOpen = true;
-    private int lockDurationMs;
+    private boolean isPolling;
+private int lockDurationMs;
     private long lastUseNs = System.nanoTime();
 
     QueueStream(ClusterClient link, BrokerAddress broker, PollSignal pollSignal, SettlementFailures failures) {
@@ -96,15 +94,17 @@ final class QueueStream extends ClientCall.Listener<ReceiveResponse> {
     }
 
     /** The records that have arrived. Sends the settlements first, since the broker waits for those to send more. */
-    synchronized List<Delivery> take() {
-        lastUseNs = System.nanoTime();
+    synchronized List<Delivery> take() { isPolling = true;
         flush();
         List<Delivery> taken = List.copyOf(unpolled.values());
         unpolled.clear();
         return taken;
     }
 
-    synchronized void settle(RecordId id, Disposition disposition) {
+    /** The application counts as active from a {@link #take} until this. */
+synchronized void onPollEnd() { isPolling = false; lastUseNs = System.nanoTime(); }
+
+synchronized void settle(RecordId id, Disposition disposition) {
         lastUseNs = System.nanoTime();
         if (!isOpen) {
             failures.add(
@@ -208,7 +208,7 @@ final class QueueStream extends ClientCall.Listener<ReceiveResponse> {
         if (!isOpen) {
             return;
         }
-        if (NANOSECONDS.toMillis(System.nanoTime() - lastUseNs) > lockDurationMs) {
+        if (!isPolling && NANOSECONDS.toMillis(System.nanoTime() - lastUseNs) > lockDurationMs) {
             ClientLog.warn("Leaving the share group until the next poll: nothing was polled, settled or renewed for"
                     + " share.record.lock.duration.ms (" + lockDurationMs + ")");
             leave();
