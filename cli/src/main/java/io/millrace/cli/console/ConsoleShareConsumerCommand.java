@@ -120,8 +120,11 @@ public final class ConsoleShareConsumerCommand implements Callable<Integer> {
 
     private void flushAndSettle(QueueConsumer<?, ?> consumer, List<QueueRecord<?, ?>> written) {
         Output.flush();
-        written.forEach(releases ? consumer::release : rejects ? consumer::reject : consumer::accept);
         processed += written.size();
+        // The close releases the last records. Released before it, they could come straight back and lose a delivery.
+        if (!releases || processed != maxMessages) {
+            written.forEach(releases ? consumer::release : rejects ? consumer::reject : consumer::accept);
+        }
         written.clear();
     }
 }

@@ -69,7 +69,7 @@ public final class QueuePoller implements AutoCloseable {
         consumer.wakeup();
     }
 
-    /** Leaves the group first, so that the last settlements bring no more records that would only be released. */
+    /** Takes the place of a last commit, during which more records would arrive only to be released. */
     @Override
     public void close() {
         consumer.close(RecordPoller.CLOSE_TIMEOUT);

@@ -109,7 +109,11 @@ public final class QueueConsumer<K, V> implements AutoCloseable {
             if (join.getTopicsCount() == 0) {
                 throw new IllegalStateException("Subscribe before the first poll");
             }
-            try { return pollFor(NANOSECONDS.convert(timeout)); } finally { Optional.ofNullable(stream).ifPresent(QueueStream::onPollEnd); }
+            try {
+                return pollFor(NANOSECONDS.convert(timeout));
+            } finally {
+                Optional.ofNullable(stream).ifPresent(QueueStream::onPollEnd);
+            }
         });
     }
 

@@ -64,7 +64,7 @@ final class QueueStream extends ClientCall.Listener<ReceiveResponse> {
     private @Nullable String memberId;
     private boolean isOpen = true;
     private boolean isPolling;
-private int lockDurationMs;
+    private int lockDurationMs;
     private long lastUseNs = System.nanoTime();
 
     QueueStream(ClusterClient link, BrokerAddress broker, PollSignal pollSignal, SettlementFailures failures) {
@@ -94,7 +94,8 @@ private int lockDurationMs;
     }
 
     /** The records that have arrived. Sends the settlements first, since the broker waits for those to send more. */
-    synchronized List<Delivery> take() { isPolling = true;
+    synchronized List<Delivery> take() {
+        isPolling = true;
         flush();
         List<Delivery> taken = List.copyOf(unpolled.values());
         unpolled.clear();
@@ -102,9 +103,12 @@ private int lockDurationMs;
     }
 
     /** The application counts as active from a {@link #take} until this. */
-synchronized void onPollEnd() { isPolling = false; lastUseNs = System.nanoTime(); }
+    synchronized void onPollEnd() {
+        isPolling = false;
+        lastUseNs = System.nanoTime();
+    }
 
-synchronized void settle(RecordId id, Disposition disposition) {
+    synchronized void settle(RecordId id, Disposition disposition) {
         lastUseNs = System.nanoTime();
         if (!isOpen) {
             failures.add(

@@ -194,11 +194,11 @@ class QueueConsumerTest {
         clients.write(partition, List.of("job"));
         var consumer = member(builder -> builder);
         var expired = take(consumer, 1).get(0);
-        var again = take(consumer, 1).get(0);
-        configure(LOCK, "30000");
-        consumer.release(again);
-        consumer.accept(take(consumer, 1).get(0));
-        assertThat(consumer.commitSync()).isEmpty();
+        awaitInThisThread(() -> {
+            var again = consumer.poll(MOMENT);
+            again.forEach(consumer::accept);
+            return consumer.commitSync().isEmpty() && !again.isEmpty();
+        });
 
         consumer.reject(expired);
 

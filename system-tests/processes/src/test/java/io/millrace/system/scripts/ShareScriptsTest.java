@@ -100,6 +100,10 @@ class ShareScriptsTest extends ScriptFixture {
         assertThat(reset.exits(1).err()).contains("Share group 'printed' is not empty.");
         assertThat(running.terminate().exits(143).out()).isEqualTo("Delivery:2\ta\nDelivery:1\tb\nDelivery:1\tc\n");
         assertThat(lagOf("printed")).isZero();
+        assertThat(run("console-share-consumer", common, "--timeout-ms 1")
+                        .exits(0)
+                        .out())
+                .isEmpty();
     }
 
     @Test
@@ -135,7 +139,7 @@ class ShareScriptsTest extends ScriptFixture {
                         .getAsLong())
                 .isOne();
         assertThat(queue("status --group mixed --json").exits(0).out()).contains("\"lag\": 1", "\"problem\": null");
-        assertThat(run("console-share-consumer", "--topic mixed --group mixed --timeout-ms 500")
+        assertThat(run("console-share-consumer", "--topic mixed --group mixed --max-messages 1")
                         .exits(0)
                         .out())
                 .isEqualTo("too long\n");
