@@ -8,6 +8,7 @@ import io.millrace.system.cluster.StockClients;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.UUID;
 
 /** A link and MirrorMaker 2 take turns to copy from a Kafka cluster to Millrace. Then a link is promoted. */
@@ -41,10 +42,10 @@ final class LinkSpeed implements BenchmarkWorkload {
         try (var source = new BenchmarkCluster(Product.KAFKA, SOURCE, options.isTuned)) {
             source.start();
             if (options.warmUpRounds > 0) {
-var warmUp = new Rounds(source, cluster, options, new FigureSamples("warm-up: "));
-warmUp.measureLink(warmUp.measureMirrorMaker());
-}
-var rounds = new Rounds(source, cluster, options, samples);
+                var warmUp = new Rounds(source, cluster, options, new FigureSamples("warm-up: "));
+                warmUp.measureLink(warmUp.measureMirrorMaker());
+            }
+            var rounds = new Rounds(source, cluster, options, samples);
             for (int round = 0; round < options.rounds; round++) {
                 double mirrorMakers = rounds.measureMirrorMaker();
                 double links = rounds.measureLink(mirrorMakers);
