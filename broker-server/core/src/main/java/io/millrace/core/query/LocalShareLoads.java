@@ -92,7 +92,7 @@ final class LocalShareLoads {
     }
 
     /** Sums with a problem have first claim on the bounds, since an alert rests on them. */
-    private static ShareLoadSums sum(List<ShareLoad> partitions) {
+    static ShareLoadSums sum(List<ShareLoad> partitions) {
         var byTopic = new HashMap<GroupTopic, ShareLoadSums.Sum>();
         partitions.forEach(load -> byTopic.merge(
                 new GroupTopic(load.getGroup(), load.getPlace().getTopic()),

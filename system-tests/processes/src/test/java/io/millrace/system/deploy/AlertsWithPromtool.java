@@ -3,11 +3,11 @@ package io.millrace.system.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.link.ClosedSource;
 import io.millrace.system.scripts.Scripts;
+import io.millrace.system.share.HeldUpQueue;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;

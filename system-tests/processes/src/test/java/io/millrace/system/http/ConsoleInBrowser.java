@@ -4,11 +4,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.cluster.StockGroupMember;
 import io.millrace.system.link.ClosedSource;
+import io.millrace.system.share.HeldUpQueue;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;

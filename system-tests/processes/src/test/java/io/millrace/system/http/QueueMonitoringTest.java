@@ -6,20 +6,22 @@ import static org.awaitility.Awaitility.await;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.millrace.common.Outcome;
-import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts;
+import io.millrace.system.share.HeldUpQueue;
 import io.millrace.testkit.TestCluster;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The metrics, the console's views and the doctor, on a share group whose coordinator is not its partition's leader. */
+@Tag("slow")
 class QueueMonitoringTest {
     private static final String LABELS = "{group=\"workers\",topic=\"jobs\"}";
 

@@ -7,9 +7,9 @@ import io.millrace.common.Outcome;
 import io.millrace.core.groups.ShareGroupCoordinator;
 import io.millrace.core.proto.StoredSharePartition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.system.cluster.HeldUpQueue;
 import io.millrace.system.cluster.StockClients;
-import io.millrace.system.cluster.StockQueueWorker;
+import io.millrace.system.share.HeldUpQueue;
+import io.millrace.system.share.StockQueueWorker;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -31,8 +31,7 @@ class StoredQueueTest extends StoreFixture {
         startTiered(1, Map.of("offsets.topic.num.partitions", "1"));
         awaitTiering();
         HeldUpQueue.createDeadLetterTopic(clients);
-        StockQueueWorker.configure(
-                clients, GROUP, Map.of("errors.deadletterqueue.topic.name", HeldUpQueue.DEAD_LETTERS));
+        StockQueueWorker.configure(clients, GROUP, "errors.deadletterqueue.topic.name=" + HeldUpQueue.DEAD_LETTERS);
 
         try (var worker = new StockQueueWorker(clients, GROUP, "t")) {
             var taken = worker.take(
@@ -69,6 +68,12 @@ class StoredQueueTest extends StoreFixture {
             clients.write("t", 0, List.of("job-5"));
             storeFinishedUpTo("beyond-the-end", 9, -1);
             storeFinishedUpTo("truncated", 9, 0);
+            assertThat(cluster.broker(1)
+                            .shares()
+                            .groups()
+                            .setRedrivePosition(GROUP, partitionId(), 4)
+                            .get())
+                    .matches(Outcome::isOk);
             millrace("backup now", cluster).exits(0);
             HeldUpQueue.createDeadLetterTopic(clients);
             clients.write("t", 0, List.of("after the cut"));
@@ -87,6 +92,15 @@ class StoredQueueTest extends StoreFixture {
         awaitProgress(GROUP, 1, 4);
         awaitProgress("beyond-the-end", 6, 0);
         awaitProgress("truncated", 5, 1);
+        int coordinator =
+                cluster.broker(1).groups().findCoordinator(GROUP).get().value();
+        assertThat(cluster.broker(coordinator)
+                        .shares()
+                        .groups()
+                        .redrivePositions(GROUP)
+                        .get()
+                        .value())
+                .isEqualTo(Map.of(partitionId(), 4L));
         assertThat(clients.admin.listGroups().all().get())
                 .hasSize(3)
                 .allSatisfy(group -> assertThat(group.type()).contains(GroupType.SHARE));
@@ -102,6 +116,10 @@ class StoredQueueTest extends StoreFixture {
         assertThat(clients.read(HeldUpQueue.DEAD_LETTERS, 0)).containsExactly("job-1");
     }
 
+    private PartitionId partitionId() {
+        return new PartitionId(cluster.broker(1).metadata().image().topic("t").id(), 0);
+    }
+
     private static int countOf(ConsumerRecord<?, ?> record) {
         return record.deliveryCount().orElseThrow();
     }
@@ -109,8 +127,7 @@ class StoredQueueTest extends StoreFixture {
     /** As a leader leaves it before an unclean election, if the group does not read the partition afterwards. */
     private void storeFinishedUpTo(String group, long endOffset, int lastEpoch) throws Exception {
         ShareGroupCoordinator groups = cluster.broker(1).shares().groups();
-        var partition =
-                new PartitionId(cluster.broker(1).metadata().image().topic("t").id(), 0);
+        PartitionId partition = partitionId();
         assertThat(groups.resetOffsets(group, Map.of(partition, 0L)).get()).matches(Outcome::isOk);
         var state = StoredSharePartition.newBuilder()
                 .setOwnerEpoch(groups.load(group, partition, 0).get().value().getOwnerEpoch())

@@ -1,8 +1,10 @@
-package io.millrace.system.cluster;
+package io.millrace.system.share;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.ObjectArrays;
+import io.millrace.system.cluster.StockClients;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +14,6 @@ import java.util.function.Function;
 import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** Kafka's share consumer, which acknowledges each record as the test decides. */
@@ -28,14 +29,9 @@ public final class StockQueueWorker implements AutoCloseable {
         consumer.subscribe(List.of(topic));
     }
 
-    /** Sets the group's configs, and has it start at the earliest offset. */
-    public static void configure(StockClients clients, String group, Map<String, String> configs) throws Exception {
-        clients.setConfig(ConfigResource.Type.GROUP, group, "share.auto.offset.reset", "earliest")
-                .get();
-        for (Map.Entry<String, String> config : configs.entrySet()) {
-            clients.setConfig(ConfigResource.Type.GROUP, group, config.getKey(), config.getValue())
-                    .get();
-        }
+    /** Sets the group's configs, which are written key=value, and has it start at the earliest offset. */
+    public static void configure(StockClients clients, String group, String... configs) throws Exception {
+        new Queues(clients).configure(group, ObjectArrays.concat("share.auto.offset.reset=earliest", configs));
     }
 
     /**

@@ -1,5 +1,6 @@
-package io.millrace.system.cluster;
+package io.millrace.system.share;
 
+import io.millrace.system.cluster.StockClients;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,10 +34,9 @@ public final class HeldUpQueue {
         StockQueueWorker.configure(
                 clients,
                 group,
-                Map.of(
-                        "errors.deadletterqueue.topic.name", DEAD_LETTERS,
-                        "share.retry.backoff.ms", "600000",
-                        "share.record.lock.duration.ms", "60000"));
+                "errors.deadletterqueue.topic.name=" + DEAD_LETTERS,
+                "share.retry.backoff.ms=600000",
+                "share.record.lock.duration.ms=60000");
         var worker = new StockQueueWorker(clients, group, topic);
         worker.take(5, record -> switch ((int) record.offset()) {
             case 1 -> AcknowledgeType.REJECT;
