@@ -122,7 +122,7 @@ public final class QueueLeaderRpcs {
                             .map(each -> new Acknowledgement(
                                     each.getFirstOffset(),
                                     each.getLastOffset(),
-                                    AcknowledgeType.values()[each.getType()]))
+                                    AcknowledgeType.byCode().get(each.getType())))
                             .toList());
         }
         return shares.fetch(

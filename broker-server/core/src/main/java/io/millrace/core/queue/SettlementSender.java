@@ -111,14 +111,13 @@ final class SettlementSender {
                 });
     }
 
-    @SuppressWarnings("EnumOrdinal") // The ordinals are Kafka's codes.
     private static void encode(Part part, PeerAcknowledge.Partition.Builder partition) {
         partition.setPartition(PeerMessages.encode(part.id()));
         for (Acknowledgement range : part.ranges()) {
             partition.addRanges(PeerAcknowledge.Range.newBuilder()
                     .setFirstOffset(range.firstOffset())
                     .setLastOffset(range.lastOffset())
-                    .setType(range.type().ordinal()));
+                    .setType(AcknowledgeType.byCode().indexOf(range.type())));
         }
     }
 

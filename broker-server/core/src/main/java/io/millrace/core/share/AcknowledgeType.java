@@ -1,6 +1,8 @@
 package io.millrace.core.share;
 
-/** What a member says of a record. The ordinals are Kafka's codes. */
+import java.util.List;
+
+/** What a member says of a record. */
 public enum AcknowledgeType {
     /** The member found no record at the offset. */
     GAP,
@@ -8,5 +10,10 @@ public enum AcknowledgeType {
     RELEASE,
     REJECT,
     /** The lock starts anew (KIP-1222). */
-    RENEW
+    RENEW;
+
+    /** A type's index is its code in Kafka's protocol, and between brokers. */
+    public static List<AcknowledgeType> byCode() {
+        return List.of(GAP, ACCEPT, RELEASE, REJECT, RENEW);
+    }
 }

@@ -13,7 +13,7 @@ import java.util.Map;
 
 /** Collects the acknowledgement batches of a ShareFetch or ShareAcknowledge. One that is malformed fails its partition. */
 final class AcknowledgementBatches {
-    private static final List<AcknowledgeType> TYPES = List.of(AcknowledgeType.values());
+    private static final List<AcknowledgeType> TYPES = AcknowledgeType.byCode();
 
     private final boolean mayRenew;
     private final Map<PartitionId, Outcome<List<Acknowledgement>>> byPartition = new LinkedHashMap<>();
