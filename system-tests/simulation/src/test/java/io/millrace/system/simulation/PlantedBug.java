@@ -89,10 +89,10 @@ enum PlantedBug {
     FINISHING_A_RECORD_BEFORE_ITS_DEAD_LETTER_COMMITS(
             "core/share/DeadLetterWriter", "if (appended.isOk()) {", "if (true) {"),
     DELIVERING_AS_A_DEPOSED_LEADER("core/share/SharePartition", "if (hasLedSince(waiter)) {", "if (true) {"),
-    FREEING_A_KEY_BEFORE_THAT_IS_STORED(
+    FREEING_THE_KEY_OF_A_RELEASED_RECORD(
             "core/share/ShareState",
-            "if (written.isOk()) { keys.advance(keyHash); } });",
-            "}); partition.loop().execute(() -> keys.advance(keyHash));"),
+            "long backoffMs = config.backoffMs(",
+            "freeKey(range); long backoffMs = config.backoffMs("),
     CONFIRMING_A_RENEWAL_THAT_CHANGES_NOTHING(
             "core/share/ShareState",
             "case RENEW -> ranges.move(range, State.ACQUIRED, partition.nowMs() + config.lockDurationMs());",

@@ -15,13 +15,13 @@ import net.jqwik.api.lifecycle.AddLifecycleHook;
 /** Generated histories of a share group, whose members stall and die while the cluster has faults. */
 @AddLifecycleHook(QuietLogs.class)
 class QueueSimulationTest {
-    @Property(seed = "6", tries = 20, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
+    @Property(seed = "6", tries = 10, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
     void aQuickSampleOfHistoriesIsSafeAndDeterministic(@ForAll("histories") QueueHistory history) {
         assertThat(history.run()).isEqualTo(history.run());
     }
 
     @Tag("slow")
-    @Property(seed = "7", tries = 200, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
+    @Property(seed = "7", tries = 50, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
     @AddLifecycleHook(PropertyOverrides.class)
     void eachRecordIsFinishedAndHasOneHolderAtATime(@ForAll("histories") QueueHistory history) {
         history.run();

@@ -15,14 +15,11 @@ import io.millrace.system.simulation.QueueLedger.Call;
 import io.millrace.system.simulation.QueueLedger.Delivery;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -45,7 +42,6 @@ final class SimQueueMember {
     /** These go with the next fetch from the broker that delivered them. */
     private final List<Verdict> unsent = new ArrayList<>();
 
-    private final Map<SimProcess, List<PartitionId>> lastFetched = new HashMap<>();
     private List<PartitionId> assignment = List.of();
     private int epoch = ShareHeartbeat.JOINING;
     private boolean mayFail = true;
@@ -104,8 +100,9 @@ final class SimQueueMember {
                 .filter(each -> each.equals(first)
                         || queue.topic().partition(each.index()).leader() == broker.id)
                 .toList();
-        var added = new TreeSet<>(partitions);
-        added.removeAll(Objects.requireNonNullElse(lastFetched.put(broker.process(), partitions), List.of()));
+        // An added partition makes the leader ask the coordinator first. If that were frequent, no leader would be
+        // stale.
+        Set<PartitionId> added = random.nextInt(50) == 0 ? Set.of(first) : Set.of();
         List<Verdict> verdicts = unsent.stream()
                 .filter(each -> each.delivery.call().broker == broker)
                 .toList();
@@ -191,7 +188,7 @@ final class SimQueueMember {
             if (broker.isServing()) {
                 broker.process().execute(() -> {
                     queue.ledger.onReleaseOfAll(id);
-                    var released = broker.core().shares().service().release(SimQueue.GROUP, id);
+                    var unusedRelease = broker.core().shares().service().release(SimQueue.GROUP, id);
                 });
             }
         }
