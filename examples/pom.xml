@@ -20,6 +20,10 @@
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>
+      <artifactId>millrace-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
       <artifactId>millrace-client</artifactId>
     </dependency>
     <dependency>
@@ -28,6 +32,20 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <configuration>
+          <!-- Only tests name its classes, but the client needs it at run time. -->
+          <ignoredNonTestScopedDependencies>
+            <dependency>io.millrace:millrace-api</dependency>
+          </ignoredNonTestScopedDependencies>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <!-- Also tests the example in node/, which needs Node.js and npm. -->
