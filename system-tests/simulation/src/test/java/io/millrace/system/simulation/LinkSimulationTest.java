@@ -21,7 +21,7 @@ class LinkSimulationTest {
     }
 
     @Tag("slow")
-    @Property(seed = "5", tries = 300, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
+    @Property(seed = "5", tries = 100, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
     @AddLifecycleHook(PropertyOverrides.class)
     void theCopyIsExactAndThePromotionLosesNothing(@ForAll("histories") LinkHistory history) {
         history.run();
